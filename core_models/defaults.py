@@ -1,0 +1,75 @@
+"""Defaults, choices and limits, shared by the dialogs and the tasks. The first choice is the default."""
+
+from dataclasses import dataclass
+
+MAX_CELLS = 1_000_000_000
+
+NEIGHBOURS = 32
+MAX_NEIGHBOURS = 256
+MAX_GLOBAL_SAMPLES = 10_000
+MAX_DRIFT_SAMPLES = 3_000
+TRANSFORMS = ("auto", "log", "none")
+NEGATIVES = ("auto", "detection_limit", "values")
+IMPORT_NEGATIVES = "detection_limit"
+DRIFTS = ("none", "linear")
+ENCODING = "utf-8-sig"
+DECIMAL_MARKS = ("auto", "point", "comma")
+
+HEIGHTS = "50,100,150"
+AZIMUTHS = "0,45,90,135"
+PADDING_PERCENT = 15.0
+MAX_GAIN = 9.0
+NORTHS = ("true", "grid")
+FILTERS = (
+    "vertical_derivative",
+    "total_horizontal_gradient",
+    "analytic_signal",
+    "tilt",
+    "reduced_to_pole",
+    "high_pass",
+    "low_pass",
+    "band_pass",
+    "decorrugated",
+)
+DEFAULT_FILTERS = FILTERS[:4]
+
+STACK_SCALINGS = ("none", "standard", "minmax", "rank", "clr")
+PCA_SCALINGS = STACK_SCALINGS[1:]
+DENSITY_RADIUS_CELLS = 5
+
+WINDOW_METHODS = ("patches", "published")
+METHODS = ("ensemble", "cnn", "forest", "weights_of_evidence", *WINDOW_METHODS)
+VALIDATIONS = ("spatial", "none")
+DEVICES = ("auto", "cpu", "cuda")
+FOLDS = 5
+SHARES = (5, 10, 20)
+MAX_WINDOW = 255
+SEED = 0
+AREA_PERCENT = 5.0
+KNOWN_WITHIN_CELLS = 1.5
+FLAG_LABELS = ("unlike the training ground", "a layer is missing")
+FUZZY_OPERATORS = ("gamma", "and", "or", "product", "sum")
+FUZZY_GAMMA = 0.9
+EXPERIMENTS = ("components", "window", "kernels", "stride", "batch", "inputs", "cell")
+
+PUBLISHED_WINDOW = 48
+PUBLISHED_KERNELS = 48
+PUBLISHED_BATCH = 64
+PUBLISHED_EPOCHS = 200
+PUBLISHED_COMPONENTS = 24
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a prospectivity model is trained. `None` leaves a setting to the method."""
+
+    method: str = METHODS[0]
+    window: int | None = None
+    kernels: int | None = None
+    stride: int = 1
+    batch_size: int | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    components: str = ""
+    device: str = DEVICES[0]
+    seed: int = SEED

@@ -1,0 +1,34 @@
+"""Choosing where torch computes."""
+
+from functools import lru_cache
+
+import torch
+
+from . import defaults, journal
+from .errors import InputError, require_choice
+
+
+def _works(name: str) -> bool:
+    """A card can be 'available' and yet have no kernels in this build, so run one."""
+    try:
+        ones = torch.ones(1, 1, 3, 3, device=name)
+        return torch.nn.functional.conv2d(ones, ones).item() == 9
+    except (RuntimeError, AssertionError):
+        return False
+
+
+@lru_cache
+def choose_device(choice: str) -> torch.device:
+    require_choice("DEVICE", choice, defaults.DEVICES)
+    if choice != "cpu" and torch.cuda.is_available() and _works("cuda"):
+        # The same seed must give the same map, and TF32 would move scores in the third decimal.
+        torch.backends.cudnn.deterministic = True
+        torch.backends.cudnn.allow_tf32 = False
+        journal.info(f"Using the GPU: {torch.cuda.get_device_name()}.")
+        return torch.device("cuda")
+    if choice == "cuda":
+        raise InputError("DEVICE is 'cuda', but this engine finds no working NVIDIA GPU. Choose 'auto' or 'cpu'.")
+    if choice == "auto" and torch.backends.mps.is_available() and _works("mps"):
+        journal.info("Using the Apple GPU.")
+        return torch.device("mps")
+    return torch.device("cpu")

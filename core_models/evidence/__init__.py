@@ -1,0 +1,1 @@
+"""Scaling, encoding and principal components of evidence layers."""

@@ -1,0 +1,35 @@
+"""A reference to a layer, with what the user has set on it in QGIS. Standard library only."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+VECTOR_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
+
+
+@dataclass
+class Layer:
+    """`crs` is WKT or an authority code, and overrides the file's own.
+
+    For each raster band, `nodata` holds the ranges (low, high) that count as nodata, and `own_nodata`
+    says whether the file's value does too.
+    """
+
+    path: str
+    name: str = ""
+    crs: str | None = None
+    nodata: list[list[tuple[float, float]]] = field(default_factory=list)
+    own_nodata: list[bool] = field(default_factory=list)
+    is_vector: bool = False
+
+
+Source = Layer | str | os.PathLike[str]
+
+
+def as_layer(source: Source) -> Layer:
+    if isinstance(source, Layer):
+        layer = source
+    else:
+        layer = Layer(os.fspath(source), is_vector=Path(source).suffix.lower() in VECTOR_DRIVERS)
+    layer.name = layer.name or Path(layer.path).stem
+    return layer

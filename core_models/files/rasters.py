@@ -1,0 +1,219 @@
+"""Rasters in and out, as float32 with NaN for nodata."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.windows import Window
+
+from .. import journal
+from ..errors import InputError
+from ..evidence.band import Band, looks_categorical
+from ..tiling import Tile, read_padded, tiles
+from . import crs as systems
+from .grid import Grid
+from .layer import Source, as_layer
+
+# Geosoft, Surfer and ArcGIS all mark gaps with values beyond this, not always with matching headers.
+HUGE = 1e30
+UNDECLARED_DUMMIES = (-9999, -99999, -999999)
+SAMPLE_SIDE = 1024
+BLOCK_SIDE = 256
+
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+
+
+class Raster:
+    """A raster file as the user sees it in QGIS."""
+
+    def __init__(self, source: Source) -> None:
+        self.layer = as_layer(source)
+        self.name = self.layer.name
+        try:
+            self.dataset = rasterio.open(self.layer.path)
+        except RasterioError as error:
+            raise InputError(f"'{self.name}' cannot be read as a raster: {error}") from error
+        self.indexes = [
+            index
+            for index, use in zip(self.dataset.indexes, self.dataset.colorinterp, strict=True)
+            if use != ColorInterp.alpha
+        ]
+        if not self.indexes:
+            raise InputError(f"'{self.name}' has no bands of its own. Choose one of the layers inside it.")
+        self.crs = systems.usable(self.layer.crs or (self.dataset.crs.to_wkt() if self.dataset.crs else None))
+        self.bands = [self._band(index) for index in self.indexes]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.dataset.height, self.dataset.width
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.dataset.transform, self.shape, self.crs)
+
+    @property
+    def bounds(self) -> systems.Bounds:
+        return self.grid.bounds
+
+    def _band(self, index: int) -> Band:
+        name = self.dataset.descriptions[index - 1] or ""
+        if re.fullmatch(r"((band|layer)[ _]?\d+)?", name, re.IGNORECASE):
+            name = self.name if len(self.indexes) == 1 else f"band_{index}"
+        tags = self.dataset.tags(index)
+        return Band(name, tags.get("GOSSAN_KIND", ""), tuple(json.loads(tags.get("GOSSAN_LABELS", "[]"))))
+
+    def keep(self, positions: Sequence[int]) -> "Raster":
+        """Read only these bands, counted from 0, in this order."""
+        self.indexes = [self.indexes[position] for position in positions]
+        self.bands = [self.bands[position] for position in positions]
+        return self
+
+    def keep_band(self, number: int) -> "Raster":
+        if not 1 <= number <= len(self.bands):
+            raise InputError(f"'{self.name}' has {len(self.bands)} band(s), so there is no band {number}.")
+        return self.keep([number - 1])
+
+    def classify(self, kind: str = "", detect: bool = True) -> "Raster":
+        """Settle which bands are category codes: all or none if `kind` says, else as tagged, else by their look."""
+        if kind or not detect or all(band.kind for band in self.bands):
+            self.bands = [replace(band, kind=kind or band.kind or "number") for band in self.bands]
+            return self
+        middle = Tile(self.shape[0] // 2, self.shape[1] // 2, 0, 0).grown(SAMPLE_SIDE // 2)
+        for position, values in enumerate(self.read(middle.clipped(self.shape))):
+            if not self.bands[position].kind:
+                found = "category" if looks_categorical(values) else "number"
+                self.bands[position] = replace(self.bands[position], kind=found)
+                if found == "category" and len(np.unique(values[np.isfinite(values)])) > 2:
+                    journal.warn(f"'{self.bands[position].name}' looks like category codes, and is used as such.")
+        return self
+
+    def read(self, tile: Tile) -> np.ndarray:
+        return read_padded(tile, self.shape, len(self.indexes), self._read_inside)
+
+    def interpolate(self, points: np.ndarray) -> np.ndarray:
+        """(band, n) bilinear values at points in the raster's own system. Cells without a value are passed over."""
+        positions = self.grid.positions(points) - 0.5
+        cells = self.grid.cells(points)
+        values = np.full((len(self.bands), len(points)), np.nan)
+        for tile in tiles(self.shape):
+            if (here := tile.holds(cells)).any():
+                block, place = self.read(tile.grown(1)), positions[here] - tile.grown(1)[:2]
+                first = np.floor(place).astype(int) + np.array([[[0, 0]], [[0, 1]], [[1, 0]], [[1, 1]]])
+                corners = block[:, first[..., 0], first[..., 1]]
+                weights = (1 - np.abs(first - place)).prod(axis=2) * ~np.isnan(corners)
+                with np.errstate(invalid="ignore"):
+                    values[:, here] = (weights * np.nan_to_num(corners)).sum(axis=1) / weights.sum(axis=1)
+        return values
+
+    def _read_inside(self, tile: Tile) -> np.ndarray:
+        window = _window(tile)
+        values = np.empty((len(self.indexes), *tile.shape), np.float32)
+        try:
+            for out, index, band in zip(values, self.indexes, self.bands, strict=True):
+                raw = self.dataset.read(index, window=window)
+                missing = self._missing(raw, index)
+                if MaskFlags.per_dataset in self.dataset.mask_flag_enums[index - 1]:
+                    missing |= self.dataset.read_masks(index, window=window) == 0
+                scale, offset = self.dataset.scales[index - 1], self.dataset.offsets[index - 1]
+                with np.errstate(over="ignore"):
+                    out[:] = raw if (scale, offset) == (1, 0) else raw * scale + offset
+                if band.is_category and ((out != raw) & ~missing & np.isfinite(raw)).any():
+                    raise InputError(f"'{band.name}' has category codes above 16,777,216. Renumber them.")
+                out[missing] = np.nan
+        except RasterioError as error:
+            raise InputError(f"'{self.name}' is damaged: {error.__cause__ or error}") from error
+        return values
+
+    def _missing(self, raw: np.ndarray, index: int) -> np.ndarray:
+        # GDAL's own mask also takes values merely close to nodata, such as a maximum 0.001 below it.
+        missing = np.abs(raw) > HUGE if raw.dtype.kind == "f" else np.zeros(raw.shape, bool)
+        declared = self.dataset.nodatavals[index - 1]
+        if declared is None:
+            dummies = np.isin(raw, UNDECLARED_DUMMIES)
+            if dummies.any():
+                journal.warn(f"'{self.name}' declares no nodata value; {raw[dummies][0]:g} is taken as one.")
+                missing |= dummies
+        elif (not self.layer.own_nodata or self.layer.own_nodata[index - 1]) and abs(declared) < HUGE:
+            missing |= raw == declared
+        with np.errstate(over="ignore"):
+            for low, high in self.layer.nodata[index - 1] if self.layer.nodata else ():
+                missing |= (raw >= low) & (raw <= high)
+        return missing
+
+
+def _window(tile: Tile) -> Window:
+    return Window(tile.column, tile.row, tile.width, tile.height)
+
+
+Writer = Callable[..., None]
+
+
+@contextmanager
+def create(path: str | Path | None, grid: Grid, bands: Sequence[Band]) -> Iterator[Writer]:
+    """A function `write(tile, values, first_band=0)` for a new GeoTIFF. With no path it writes nothing."""
+    if path is None:
+        yield lambda *_, **__: None
+        return
+    if Path(path).suffix.lower() not in (".tif", ".tiff"):
+        raise InputError(f"Rasters are written as GeoTIFF, so '{Path(path).name}' must end in .tif.")
+    profile = {
+        "driver": "GTiff",
+        "height": grid.shape[0],
+        "width": grid.shape[1],
+        "count": len(bands),
+        "dtype": "float32",
+        "nodata": np.nan,
+        "transform": grid.transform,
+        "crs": grid.crs,
+        "tiled": True,
+        "blockxsize": BLOCK_SIDE,
+        "blockysize": BLOCK_SIDE,
+        "interleave": "band",
+        "compress": "deflate",
+        "zlevel": 1,
+        "predictor": 3,
+        "num_threads": "all_cpus",
+        "bigtiff": "if_safer",
+    }
+    try:
+        with rasterio.open(path, "w", **profile) as dataset:
+            for index, band in enumerate(bands, 1):
+                dataset.set_band_description(index, band.name)
+                labels = {"GOSSAN_LABELS": json.dumps(band.labels)} if band.labels else {}
+                dataset.update_tags(index, GOSSAN_KIND=band.kind, **labels)
+
+            def write(tile: Tile, values: np.ndarray, first_band: int = 0) -> None:
+                indexes = list(range(first_band + 1, first_band + len(values) + 1))
+                dataset.write(values.astype(np.float32, copy=False), indexes, window=_window(tile))
+
+            yield write
+        _check_complete(Path(path))
+    except RasterioError as error:
+        raise InputError(f"'{Path(path).name}' could not be written. Is the disk full? ({error})") from error
+
+
+def _check_complete(path: Path) -> None:
+    """GDAL writes its last blocks on closing, where a failure raises nothing."""
+    length = path.stat().st_size
+    with rasterio.open(path) as dataset:
+        for index in dataset.indexes:
+            for tile in tiles(dataset.shape, BLOCK_SIDE):
+                block = f"{tile.column // BLOCK_SIDE}_{tile.row // BLOCK_SIDE}"
+                start, size = (
+                    dataset.get_tag_item(f"BLOCK_{key}_{block}", "TIFF", index) for key in ("OFFSET", "SIZE")
+                )
+                if not start or int(start) + int(size) > length:
+                    raise RasterioError("the file is cut short")
+
+
+def save(path: str | Path | None, grid: Grid, bands: Sequence[Band], values: np.ndarray) -> None:
+    with create(path, grid, bands) as write:
+        write(grid.whole, values)

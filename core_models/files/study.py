@@ -1,0 +1,75 @@
+"""A stack and its labels, ready for training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import journal
+from ..errors import InputError
+from ..evidence.census import Census, take_census
+from ..geochemistry.assays import read_assay
+from ..prospectivity.folds import Folds, block_side
+from ..prospectivity.labels import Labels, make_labels
+from . import crs as systems
+from . import vectors
+from .alignment import Aligned, regular_view
+from .layer import Source
+from .model_input import require_distinct_names
+from .rasters import Raster
+from .sites import usable_cells
+
+MAX_BLOCKS = 1_000_000
+
+
+@dataclass
+class Study:
+    evidence: Aligned
+    census: Census
+    ground: np.ndarray  # the cells that may carry labels
+    labels: Labels
+
+    def folds(self, block_size: float | None, buffer: float | None, seed: int) -> Folds:
+        cell = self.evidence.grid.cell_size
+        side = max(round(block_size / cell), 1) if block_size else block_side(self.ground, self.labels.deposits)
+        rim = None if buffer is None else round(buffer / cell)
+        if self.ground.size / side**2 > MAX_BLOCKS or (rim or 0) > 4 * side:
+            raise InputError(f"Blocks of {side * cell:g} m are too small for this grid and buffer. Raise BLOCK_SIZE.")
+        return Folds(self.evidence.shape, self.labels.deposits, self.labels.background, side, rim, seed)
+
+
+def open_study(
+    input: Source,
+    deposits: Source,
+    seed: int,
+    training_area: Source | None = None,
+    barren: Source | None = None,
+    weight_field: str = "",
+) -> Study:
+    raster, known = Raster(input).classify(), vectors.Features(deposits)
+    area, dry = vectors.optional(training_area), vectors.optional(barren)
+    require_distinct_names(raster)
+    systems.share(raster, known, area, dry)
+    evidence = regular_view(raster)
+    census = take_census(evidence, evidence.bands)
+    needs, ground = {"on nodata": census.complete}, census.complete
+    if area:
+        if area.dimension != 2:
+            raise InputError(f"The training area '{area.name}' must be polygons.")
+        ground = needs["outside the training area"] = census.complete & area.mask(evidence.grid)
+    cells, weights = usable_cells(known, evidence.grid, needs, _weights(known, weight_field) if weight_field else None)
+    barren_cells = None
+    if dry:
+        elsewhere = np.ones_like(ground)
+        elsewhere[*cells.T] = False
+        barren_cells = usable_cells(dry, evidence.grid, {**needs, "in a deposit's cell": elsewhere})[0]
+    journal.info(f"Training on {len(cells)} deposit(s), {len(evidence.bands)} layer(s) and {ground.sum():,} cells.")
+    return Study(evidence, census, ground, make_labels(ground, cells, seed, weights, barren_cells))
+
+
+def _weights(deposits: vectors.Features, field: str) -> np.ndarray:
+    weights = read_assay(field, deposits.column(field), "values").values
+    if (weights < 0).any() or not (weights > 0).any():
+        raise InputError(f"The weights in '{field}' must be numbers of zero or more, and some above zero.")
+    if blank := np.isnan(weights).sum():
+        journal.warn(f"{blank} deposit(s) have no weight in '{field}', and get the median.")
+    return np.where(np.isnan(weights), np.median(weights[weights > 0]), weights)

@@ -1,0 +1,127 @@
+"""Vector layers in and out."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pyogrio.raw
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError, FeatureError
+from rasterio.features import rasterize
+
+from ..errors import InputError
+from ..journal import listing
+from . import crs as systems
+from .grid import Grid
+from .layer import VECTOR_DRIVERS, Source, as_layer
+
+
+class Features:
+    """A layer's shapes and attribute columns."""
+
+    def __init__(self, source: Source) -> None:
+        layer = as_layer(source)
+        self.name = layer.name
+        try:
+            meta, _, encoded, columns = pyogrio.raw.read(layer.path, force_2d=True)
+        except (DataSourceError, DataLayerError) as error:
+            raise InputError(f"'{self.name}' cannot be read as a vector layer: {error}") from error
+        if encoded is None:
+            raise InputError(f"'{self.name}' is a table without geometry. Import it with its coordinate columns.")
+        self.crs = systems.usable(layer.crs or meta["crs"])
+        self.columns: dict[str, np.ndarray] = dict(zip(meta["fields"], columns, strict=True))
+        self.shapes: np.ndarray = shapely.from_wkb(encoded, on_invalid="ignore")
+        if shapely.is_missing(self.shapes).all() or shapely.is_empty(self.shapes).all():
+            raise InputError(f"'{self.name}' has no features with a location. Check its filter and selection.")
+
+    @property
+    def bounds(self) -> systems.Bounds:
+        west, south, east, north = shapely.total_bounds(self.shapes).tolist()
+        return west, south, east, north
+
+    @property
+    def dimension(self) -> int:
+        """0 for points, 1 for lines and 2 for polygons."""
+        return int(shapely.get_dimensions(self.shapes).max())
+
+    def field(self, name: str) -> str:
+        """The layer's own spelling of a field name."""
+        matches = [field for field in self.columns if field.casefold() == name.strip().casefold()]
+        if name not in self.columns and len(matches) != 1:
+            raise InputError(f"'{self.name}' has no field '{name}'. It has: {listing(self.columns, 40)}.")
+        return name if name in self.columns else matches[0]
+
+    def column(self, name: str) -> np.ndarray:
+        return self.columns[self.field(name)]
+
+    def texts(self, name: str) -> np.ndarray:
+        """A field as labels, blank where it is NULL."""
+        column = self.column(name)
+        if column.dtype.kind == "f":
+            values, inverse = np.unique(column, return_inverse=True)
+            return np.array(["" if np.isnan(value) else f"{value:.15g}" for value in values])[inverse]
+        return np.array(["" if value is None else str(value).strip() for value in column])
+
+    def label(self, row: int) -> str:
+        """A feature's position, with its first text attribute, which is usually its name."""
+        name = next((column[row] for column in self.columns.values() if isinstance(column[row], str)), None)
+        return f"feature {row + 1}" + (f" ('{name}')" if name else "")
+
+    def projected(self, crs: str | None) -> np.ndarray:
+        """The shapes in another system, repaired where they are invalid."""
+        shapes = shapely.transform(self.shapes, lambda points: systems.transform(points, self.crs, crs))
+        shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
+        return shapely.make_valid(shapes) if self.dimension == 2 else shapes
+
+    def mask(self, grid: Grid, buffer_metres: float = 0, touched: bool = False) -> np.ndarray:
+        """The cells whose centres lie in the shapes, or all that are `touched` by them."""
+        shapes = self.projected(grid.crs)
+        if buffer_metres:
+            shapes = shapely.buffer(shapes, buffer_metres / (systems.metres_per_unit(grid.crs, grid.bounds) or 1))
+        return burn(shapes, np.ones(len(shapes), np.uint8), grid, touched).astype(bool)
+
+
+def optional(source: Source | None) -> Features | None:
+    return None if source is None else Features(source)
+
+
+def burn(shapes: np.ndarray, codes: np.ndarray, grid: Grid, touched: bool = False) -> np.ndarray:
+    """Each shape's code on the cells under it, and 0 elsewhere."""
+    present = shapely.is_geometry(shapes) & ~shapely.is_empty(shapes)
+    if not present.any():
+        return np.zeros(grid.shape, codes.dtype)
+    pairs = zip(shapes[present], codes[present].tolist(), strict=True)
+    return rasterize(pairs, grid.shape, transform=grid.transform, all_touched=touched, dtype=codes.dtype)
+
+
+def save(path: str | Path, shapes: np.ndarray, kind: str, columns: Mapping[str, np.ndarray], crs: str | None) -> None:
+    path = Path(path)
+    if path.suffix.lower() not in VECTOR_DRIVERS:
+        raise InputError(f"'{path.name}' must end in one of {', '.join(VECTOR_DRIVERS)}.")
+    driver = VECTOR_DRIVERS[path.suffix.lower()]
+    if driver == "GeoJSON" and not (crs and systems.parse(crs).to_epsg()):
+        raise InputError(f"GeoJSON cannot record this layer's CRS. Save '{path.name}' as .gpkg instead.")
+    options = {
+        # A user's own field may be called fid, and FlatGeobuf's index would reorder ranked features.
+        "GPKG": {"FID": "gossan_fid"} if "fid" in map(str.lower, columns) else {},
+        "FlatGeobuf": {"SPATIAL_INDEX": "NO"},
+    }
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "'crs' was not provided")
+            pyogrio.raw.write(
+                str(path),
+                shapely.to_wkb(shapes),
+                list(columns.values()),
+                list(columns),
+                layer=path.stem,
+                driver=driver,
+                geometry_type=kind,
+                crs=crs,
+                encoding="UTF-8",
+                promote_to_multi=kind.startswith("Multi"),
+                layer_options=options.get(driver),
+            )
+    except (DataSourceError, DataLayerError, FeatureError) as error:
+        raise InputError(f"'{path.name}' could not be written. Is the disk full? ({error})") from error

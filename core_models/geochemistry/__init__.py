@@ -1,0 +1,1 @@
+"""Assay values: what they mean, and how surveys are levelled."""

@@ -1,0 +1,1 @@
+"""Variograms and kriging. Coordinates are metres east and north."""

@@ -1,0 +1,104 @@
+"""The ground that a survey covers, and points that do not belong to it."""
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import Delaunay, KDTree, QhullError
+
+THINNING_SIDE = 160
+GAP_SIDE = 256
+# Gaps enclosed by samples are filled to this many times the usual reach.
+GAP_REACH = 4
+MERGE_METRES = 0.05
+MAX_STRAY_SHARE = 0.02
+
+
+def find_strays(points: np.ndarray) -> np.ndarray:
+    """Which points are misplaced: a few far from all the rest, or outside and at (0, 0) or with x and y swapped."""
+    at_origin = (points == 0).all(axis=1)
+    placed = points[~at_origin]
+    if len(placed) < 4:
+        return np.zeros(len(points), bool)
+    few = max(1, int(MAX_STRAY_SHARE * len(placed)))
+    low, high = np.sort(placed, axis=0)[[few, -1 - few]]
+    size = np.hypot(*(high - low))
+
+    def beyond(candidates: np.ndarray) -> np.ndarray:
+        return np.hypot(*np.maximum(np.maximum(low - candidates, candidates - high), 0).T)
+
+    distance = beyond(points)
+    far = (distance > 3 * size) | ((distance > 0.5 * size) & (beyond(points[:, ::-1]) < 0.1 * size))
+    return (at_origin & (distance > 0.5 * size)) | (far & ((far & ~at_origin).sum() <= few) & (size > 0))
+
+
+def merge_groups(points: np.ndarray) -> np.ndarray:
+    """A group number for each point, shared by points at one place. Numbers run west to east."""
+    places, place_of = np.unique(points[:, 0] + 1j * points[:, 1], return_inverse=True)
+    unique = np.column_stack([places.real, places.imag])
+    tolerance = min(MERGE_METRES, 1e-3 * np.ptp(unique, axis=0).max() / np.sqrt(len(unique)))
+    close = KDTree(unique, balanced_tree=False).query_pairs(tolerance, output_type="ndarray")
+    if not len(close):
+        return place_of
+    links = sparse.coo_array((np.ones(len(close)), close.T), shape=(len(unique), len(unique)))
+    return connected_components(links, directed=False)[1][place_of]
+
+
+def group_means(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The mean of each row's finite values in each group."""
+    with np.errstate(invalid="ignore"):
+        return np.array([np.bincount(groups, np.nan_to_num(row)) / np.bincount(groups, ~np.isnan(row)) for row in rows])
+
+
+def square_numbers(points: np.ndarray, side: float) -> np.ndarray:
+    squares = np.floor((points - points.min(axis=0)) / side)
+    return squares[:, 0] * (squares[:, 1].max() + 1) + squares[:, 1]
+
+
+def thinned(points: np.ndarray, side: float) -> np.ndarray:
+    """Indices of one point in each occupied square."""
+    return np.unique(square_numbers(points, side), return_index=True)[1]
+
+
+def spacing(points: np.ndarray) -> float:
+    """The side of the square that a typical sample has to itself."""
+    rank = min(8, len(points) - 1)
+    radii = KDTree(points, balanced_tree=False).query(points[:: 1 + len(points) // 5000], [rank + 1])[0]
+    return float(np.median(radii) * np.sqrt(np.pi / rank))
+
+
+def usual_reach(points: np.ndarray) -> float:
+    """A distance from the samples that leaves no holes among them, even along lines or where they are sparse."""
+    # Thinning stops a dense detail grid from setting the reach for the regional samples around it.
+    points = points[thinned(points, np.ptp(points, axis=0).max() / THINNING_SIDE)]
+    sparse_spacing = np.quantile(KDTree(points).query(points, [min(5, len(points))])[0], 0.98, method="lower")
+    try:
+        triangles = Delaunay(points - points.mean(axis=0)).simplices
+    except QhullError:
+        return float(1.5 * sparse_spacing)
+    sides = np.linalg.norm(points[triangles] - points[np.roll(triangles, 1, axis=1)], axis=2)
+    return float(max(1.5 * sparse_spacing, np.median(sides.max(axis=1))))
+
+
+class Coverage:
+    """Tells which targets are near enough to the points to be estimated."""
+
+    def __init__(self, points: np.ndarray, max_distance: float | None = None, reach: float | None = None) -> None:
+        """`max_distance` is strict. Without it, gaps that the survey encloses are covered beyond `reach`."""
+        self.tree = KDTree(points, balanced_tree=False)
+        self.reach = max_distance or reach or usual_reach(points)
+        self.corner = points.min(axis=0) - self.reach
+        self.step = (np.ptp(points, axis=0).max() + 2 * self.reach) / GAP_SIDE
+        self.enclosed = np.zeros((GAP_SIDE, GAP_SIDE), bool)
+        if max_distance is None:
+            probes = self.corner + (np.indices(self.enclosed.shape).reshape(2, -1).T + 0.5) * self.step
+            near = np.isfinite(self._distances(probes, self.reach)).reshape(self.enclosed.shape)
+            self.enclosed = ndimage.binary_erosion(ndimage.binary_fill_holes(near), np.ones((3, 3)))
+
+    def _distances(self, targets: np.ndarray, limit: float) -> np.ndarray:
+        return self.tree.query(targets, distance_upper_bound=limit * (1 + 1e-12))[0]
+
+    def __call__(self, targets: np.ndarray) -> np.ndarray:
+        targets = np.nan_to_num(targets, nan=1e15, posinf=1e15, neginf=1e15)
+        distances = self._distances(targets, GAP_REACH * self.reach)
+        squares = ((targets - self.corner) / self.step).clip(0, GAP_SIDE - 1).astype(int)
+        return (distances <= self.reach) | (np.isfinite(distances) & self.enclosed[*squares.T])

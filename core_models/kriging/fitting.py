@@ -1,0 +1,180 @@
+"""Variograms fitted to the data, and chosen by cross-validation."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .ordinary import krige_from
+from .variogram import Structure, Variogram
+
+ANCHORS = 3000
+NEAR_PAIRS = 24
+FAR_POINTS = 450
+LAG_BINS = 18
+CHECK_NEIGHBOURS = 16
+RANGES = 20
+TRIMMED_SHARE = 0.002
+RATIOS = (0.7, 0.5, 0.3)
+# Standard errors by which anisotropy must lower the cross-validation error before it is believed.
+SIGNIFICANCE = 2.0
+
+
+@dataclass
+class Fit:
+    """A variogram with the evidence for it. `predicted` and `deviation` are leave-one-out results at `observed`."""
+
+    variogram: Variogram
+    lags: np.ndarray
+    semivariances: np.ndarray
+    observed: np.ndarray
+    predicted: np.ndarray
+    deviation: np.ndarray
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(np.mean((self.predicted - self.observed) ** 2)))
+
+    @property
+    def explained(self) -> float:
+        """The share of the variance that kriging predicts."""
+        return 1 - self.rmse**2 / max(float(self.observed.var()), 1e-300)
+
+    @property
+    def within_two_deviations(self) -> float:
+        return float(np.mean(np.abs(self.predicted - self.observed) <= 2 * self.deviation))
+
+
+def spread_subset(points: np.ndarray, count: int) -> np.ndarray:
+    """Indices of at most `count` points, the same ones however the survey is ordered, shifted or turned."""
+    outwards = np.argsort(np.hypot(*(points - points.mean(axis=0)).T), kind="stable")
+    return outwards[np.linspace(0, len(points) - 1, min(count, len(points))).astype(int)]
+
+
+class Fitter:
+    """The pairs, lag bins and neighbours of a set of points, shared by all fields measured on them.
+
+    `checks` replaces leave-one-out with chosen points and the neighbours that predict each.
+    """
+
+    def __init__(
+        self,
+        points: np.ndarray,
+        models: tuple[str, ...] = ("exponential", "spherical", "gaussian"),
+        checks: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> None:
+        self.points = points = points - points.mean(axis=0)
+        anchors = spread_subset(points, ANCHORS)
+        near = KDTree(points).query(points[anchors], min(NEAR_PAIRS + 1, len(points)))[1][:, 1:]
+        self.checked, neighbours = (anchors, near[:, :CHECK_NEIGHBOURS]) if checks is None else checks
+        self.used, self.check_neighbours = np.unique(neighbours, return_inverse=True)
+        far = spread_subset(points, FAR_POINTS)[np.array(np.triu_indices(min(FAR_POINTS, len(points)), 1))]
+        pairs = np.hstack([[np.repeat(anchors, near.shape[1]), near.ravel()], far])
+        offsets = points[pairs[0]] - points[pairs[1]]
+        distances = np.hypot(*offsets.T)
+
+        # Kriging only uses the variogram across a neighbourhood, so distant lags are left out.
+        neighbourhood = np.quantile(distances[: near.size], 0.95)
+        longest = min(5 * neighbourhood, 0.6 * distances.max()) if len(points) > 10 else distances.max()
+        shortest = np.sort(distances)[min(100, len(distances) // 20)]
+        kept = distances <= max(longest, shortest)
+        self.pairs, offsets, distances = pairs[:, kept], offsets[kept], distances[kept]
+        edges = np.geomspace(shortest, max(longest, shortest), LAG_BINS)[:-1] * (1 + 1e-9)
+        self.bins = np.unique(np.searchsorted(edges, distances), return_inverse=True)[1]
+        self.counts = np.bincount(self.bins)
+        self.lags = np.bincount(self.bins, distances) / self.counts
+        doubled = 2 * np.arctan2(*offsets.T)
+        self.directions = np.array([np.cos(doubled), np.sin(doubled)]) * (distances <= neighbourhood)
+
+        ranges = np.geomspace(1.5 * self.lags[0], 6 * self.lags[-1], RANGES)
+        self.shapes = [Structure(model, 1.0, float(reach)) for model in models for reach in ranges]
+        self.curves = np.array([Variogram((shape,)).semivariance(self.lags) for shape in self.shapes])
+        first = np.arange(len(models)) * RANGES
+        short_and_long = np.array(list(combinations(range(0, RANGES, 2), 2)))
+        self.families = [start + np.arange(RANGES)[:, None] for start in first]
+        self.families += [short_and_long + np.array([start, 0]) for start in first]
+
+    def fit(self, values: np.ndarray, given: Variogram | None = None) -> Fit:
+        """The best variogram for one field. A complete `given` one is only checked; else its anisotropy is kept."""
+        trimmed = np.clip(values, *np.quantile(values, [TRIMMED_SHARE, 1 - TRIMMED_SHARE]))
+        trimmed = trimmed if np.ptp(trimmed) else values
+        halves = 0.5 * (trimmed[self.pairs[0]] - trimmed[self.pairs[1]]) ** 2
+        semivariances = np.maximum(np.bincount(self.bins, halves) / self.counts, 1e-9 * trimmed.var())
+        variogram = given if given and given.structures else self._choose(trimmed, halves, semivariances, given)
+        predicted, variance = self._predict(values, [variogram])[:, 0]
+        observed = values[self.checked]
+        if variogram is not given:
+            # The sill does not move the estimates, so it is set to make the stated errors the real ones.
+            factor = float(np.mean((predicted - observed) ** 2 / np.maximum(variance, 1e-12 * variogram.sill))) or 1.0
+            variogram, variance = variogram.scaled(factor), variance * factor
+        return Fit(variogram, self.lags, semivariances, observed, predicted, np.sqrt(variance))
+
+    def _choose(
+        self, values: np.ndarray, halves: np.ndarray, semivariances: np.ndarray, given: Variogram | None
+    ) -> Variogram:
+        candidates = [fit for family in self.families if (fit := self._least_squares(family, semivariances))]
+        if given:
+            candidates = [_elongated(candidate, given.azimuth, given.ratio) for candidate in candidates]
+        errors = self._errors(values, candidates)
+        choice = int(errors.mean(axis=1).argmin())
+        best, best_errors = candidates[choice], errors[choice]
+
+        # The nugget matters most and is extrapolated, so cross-validation has the last word on it.
+        step = 0.15 * semivariances[0]
+        floor = _least_nugget(best, semivariances)
+        candidates = [replace(best, nugget=max(best.nugget + change * step, floor)) for change in (-2, -1, 1, 2)]
+        best, best_errors = self._better(values, best, best_errors, candidates, 1.0)
+        if given:
+            return best
+        cosine, sine = self.directions @ (np.minimum(halves / semivariances[self.bins], 9) - 1)
+        azimuth = float(np.degrees(np.arctan2(-sine, -cosine)) / 2 % 180)
+        candidates = [_elongated(best, azimuth, ratio) for ratio in RATIOS]
+        return self._better(values, best, best_errors, candidates, SIGNIFICANCE)[0]
+
+    def _better(
+        self, values: np.ndarray, best: Variogram, best_errors: np.ndarray, rivals: list[Variogram], margin: float
+    ) -> tuple[Variogram, np.ndarray]:
+        """The rival with the least error, among those that beat `best` by `margin` standard errors."""
+        errors = self._errors(values, rivals)
+        gains = best_errors - errors
+        clear = gains.mean(axis=1) > margin * gains.std(axis=1) / np.sqrt(gains.shape[1])
+        choice = int(np.where(clear, gains.mean(axis=1), -np.inf).argmax())
+        return (rivals[choice], errors[choice]) if clear.any() else (best, best_errors)
+
+    def _least_squares(self, family: np.ndarray, semivariances: np.ndarray) -> Variogram | None:
+        """The closest fit among the rows of `family`, each a choice of shapes. None if nesting adds nothing."""
+        weights = np.sqrt(np.minimum(self.counts, 1000)) * self.lags**-0.25 / (semivariances + semivariances.mean())
+        weights /= weights.max()
+        design = np.concatenate([np.ones((len(family), 1, len(weights))), self.curves[family]], axis=1) * weights
+        without_nugget = design * (np.arange(design.shape[1]) > 0)[:, None]
+        design, goal = np.concatenate([design, without_nugget]), semivariances * weights
+        normal = design @ design.transpose(0, 2, 1) + 1e-10 * np.eye(design.shape[1])
+        sills = np.linalg.solve(normal, (design @ goal)[..., None])[..., 0]
+        misfit = ((np.einsum("cs,csl->cl", sills, design) - goal) ** 2).sum(axis=1)
+        misfit[(sills < 0).any(axis=1)] = np.inf
+        choice = int(misfit.argmin())
+        if np.isinf(misfit[choice]):
+            return None
+        shapes = [self.shapes[index] for index in family[choice % len(family)]]
+        nugget, *partial = sills[choice].tolist()
+        fitted = Variogram(tuple(shape._replace(sill=sill) for shape, sill in zip(shapes, partial, strict=True)))
+        return replace(fitted, nugget=max(nugget, _least_nugget(fitted, semivariances)))
+
+    def _predict(self, values: np.ndarray, variograms: list[Variogram]) -> np.ndarray:
+        rows = np.tile(values[self.used], (len(variograms), 1))
+        return krige_from(self.points[self.used], rows, variograms, self.points[self.checked], self.check_neighbours)
+
+    def _errors(self, values: np.ndarray, variograms: list[Variogram]) -> np.ndarray:
+        return (self._predict(values, variograms)[0] - values[self.checked]) ** 2
+
+
+def _least_nugget(variogram: Variogram, semivariances: np.ndarray) -> float:
+    """Smooth models overshoot wildly between close points unless they have some nugget."""
+    smooth = sum(sill for model, sill, _ in variogram.structures if model in ("gaussian", "cauchy"))
+    return float(max(1e-4 * smooth, 0.01 * semivariances[0])) if smooth else 0.0
+
+
+def _elongated(variogram: Variogram, azimuth: float, ratio: float) -> Variogram:
+    """Anisotropic, with the same range on average over directions."""
+    return replace(variogram.scaled(range_factor=ratio**-0.5), azimuth=azimuth, ratio=ratio)

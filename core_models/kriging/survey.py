@@ -1,0 +1,127 @@
+"""From measured fields, with their gaps and repeats, to estimates in the fields' own units."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .. import defaults, journal
+from ..errors import InputError, require_choice
+from ..geochemistry.fields import logarithms, wants_log
+from ..geochemistry.levelling import Leveller
+from ..tiling import threaded
+from . import drift as drifts
+from .coverage import Coverage, group_means, merge_groups
+from .fitting import Fit, Fitter
+from .ordinary import Estimator, ordinary_kriging
+from .variogram import Variogram
+
+MIN_VALUES = 3
+# Fewer values than this are 'nearly empty', unless the survey itself is as small.
+FEW_VALUES = 10
+
+
+@dataclass
+class Field:
+    """A field on the scale that it is kriged on."""
+
+    name: str
+    values: np.ndarray
+    is_log: bool
+    lowest: float  # estimates are held above this
+
+    def restore(self, estimates: np.ndarray) -> np.ndarray:
+        return 10**estimates if self.is_log else np.maximum(estimates, self.lowest)
+
+
+def prepare_fields(columns: Mapping[str, np.ndarray], transform: str, given: Variogram | None) -> list[Field]:
+    """The columns that can be kriged. The others are named in a warning."""
+    require_choice("TRANSFORM", transform, defaults.TRANSFORMS)
+    fields, reasons = [], []
+    for name, values in columns.items():
+        known = values[np.isfinite(values)]
+        if len(known) < max(MIN_VALUES, min(FEW_VALUES, len(values) // 2)):
+            reasons.append(f"'{name}' has only {len(known)} value(s)")
+        elif not np.ptp(known):
+            reasons.append(f"'{name}' is constant")
+        elif transform == "log" and known.min() < 0:
+            raise InputError(
+                f"'{name}' has negative values, which have no logarithm. Set NEGATIVES to 'detection_limit' "
+                "if that is what they are, or TRANSFORM to 'auto'."
+            )
+        elif not np.ptp(known[known != 0]) and transform == "auto":
+            fields.append(Field(name, values, False, min(known.min(), 0)))
+        else:
+            sill = given.sill if given and given.structures else None
+            is_log = transform == "log" or (transform == "auto" and wants_log(known, sill))
+            lowest = 0.0 if transform == "auto" and known.min() >= 0 else -np.inf
+            fields.append(Field(name, logarithms(values) if is_log else values, is_log, lowest))
+    if not fields:
+        raise InputError(f"There is nothing to krige: {journal.listing(reasons) or 'no field holds measurements'}.")
+    for reason in reasons:
+        journal.warn(f"{reason}, so it is left out.")
+    return fields
+
+
+def level_fields(fields: list[Field], points: np.ndarray, labels: np.ndarray) -> dict[str, dict[str, float]]:
+    """Level in place, and give each field's offset for each group."""
+    leveller = Leveller(points, labels)
+    offsets = {field.name: leveller.offsets(field.values) for field in fields}
+    for field in fields:
+        field.values = field.values - offsets[field.name][leveller.groups]
+    return {name: dict(zip(leveller.names.tolist(), row.tolist(), strict=True)) for name, row in offsets.items()}
+
+
+class SurveyKriging:
+    """Fits and kriges fields. Those measured on the same samples share their neighbour searches."""
+
+    def __init__(
+        self,
+        points: np.ndarray,
+        fields: list[Field],
+        neighbours: int = defaults.NEIGHBOURS,
+        given: Variogram | None = None,
+        max_distance: float | None = None,
+        drift: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> None:
+        if not 0 <= neighbours <= defaults.MAX_NEIGHBOURS and neighbours < len(points):
+            raise InputError(f"NEIGHBOURS must be 0 (all samples) or at most {defaults.MAX_NEIGHBOURS}.")
+        groups = merge_groups(points)
+        if repeats := len(points) - groups.max() - 1:
+            journal.warn(f"{repeats:,} sample(s) repeat another's location, and are averaged with it.")
+        points = group_means(groups, points.T).T
+        values = group_means(groups, np.array([field.values for field in fields]))
+        self.fields, self.fits = fields, dict[str, Fit]()
+        self.parts: list[tuple[list[int], Coverage, Estimator]] = []
+        patterns: dict[bytes, list[int]] = {}
+        for index, row in enumerate(values):
+            patterns.setdefault(np.packbits(np.isfinite(row)).tobytes(), []).append(index)
+        for members in journal.counted(patterns.values()):
+            known = np.isfinite(values[members[0]])
+            places, rows = points[known], values[members][:, known]
+            names = [fields[index].name for index in members]
+            if len(places) < MIN_VALUES:
+                raise InputError(f"{journal.listing(names)}: kriging needs samples at {MIN_VALUES} or more places.")
+            if drift:
+                drifts.require_size(len(places))
+            unexplained = [drifts.residuals(row, drift(places)) for row in rows] if drift else rows
+            fits = list(threaded(partial(Fitter(places).fit, given=given), unexplained))
+            self.fits |= dict(zip(names, fits, strict=True))
+            variograms = [fit.variogram for fit in fits]
+            estimator: Estimator = (
+                drifts.DriftKriging(places, rows, variograms, drift)
+                if drift
+                else ordinary_kriging(places, rows, variograms, neighbours)
+            )
+            self.parts.append((members, Coverage(places, max_distance), estimator))
+
+    def __call__(self, targets: np.ndarray) -> np.ndarray:
+        """(estimate or standard deviation, field, target), NaN far from a field's samples."""
+        result = np.full((2, len(self.fields), len(targets)), np.nan, np.float32)
+        for members, coverage, estimator in self.parts:
+            if (near := coverage(targets)).any():
+                for index, estimate, variance in zip(members, *estimator(targets[near]), strict=True):
+                    result[0, index, near] = self.fields[index].restore(estimate)
+                    result[1, index, near] = np.sqrt(variance)
+        return result

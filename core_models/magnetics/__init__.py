@@ -1,0 +1,1 @@
+"""Wavenumber-domain filters for magnetic grids."""

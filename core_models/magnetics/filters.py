@@ -1,0 +1,115 @@
+"""Filters of a magnetic spectrum. Lengths are metres, and angles degrees clockwise from the grid's north."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import defaults
+from ..errors import InputError
+from .spectrum import Spectrum
+
+# Level errors are taken to vary over more than this many line spacings along a line,
+# and under this many across the lines.
+CORRUGATION_ALONG, CORRUGATION_ACROSS = 30, 4
+
+
+class Direction(NamedTuple):
+    inclination: float  # positive downwards
+    declination: float
+
+
+def reduce_to_pole(
+    spectrum: Spectrum, field: Direction, magnetisation: Direction | None = None, max_gain: float = defaults.MAX_GAIN
+) -> None:
+    """Change the spectrum to what vertical field and magnetisation would give.
+
+    Near the magnetic equator, features striking north-south are barely recorded, and restoring them
+    fully would stretch noise into stripes. Past `max_gain` the gain falls away again instead.
+    """
+    radial = np.maximum(spectrum.radial, np.float32(1e-30))
+    distortion = np.ones((), np.complex64)
+    for inclination, declination in (field, magnetisation or field):
+        if not abs(inclination) <= 90:
+            raise InputError(f"An inclination lies between -90 and 90 degrees, so it cannot be {inclination:g}.")
+        down, level = float(np.sin(np.radians(inclination))), float(np.cos(np.radians(inclination)))
+        distortion = distortion * (down + 1j * level * spectrum.along(declination) / radial)
+    distortion[0, 0] = 1
+    spectrum.coefficients *= distortion.conj() / np.maximum(np.abs(distortion), 1 / max_gain) ** 2
+
+
+def field(spectrum: Spectrum) -> np.ndarray:
+    return spectrum.filtered(1.0, spectrum.regional())
+
+
+def upward_continuation(spectrum: Spectrum, height: float) -> np.ndarray:
+    if height < 0:
+        raise InputError(f"Heights of upward continuation cannot be negative, as {height:g} is.")
+    return spectrum.filtered(_decay(spectrum.radial * float(height)), spectrum.regional())
+
+
+def directional_derivative(spectrum: Spectrum, azimuth: float) -> np.ndarray:
+    return spectrum.filtered(1j * spectrum.along(azimuth), spectrum.regional_slope(azimuth))
+
+
+def vertical_derivative(spectrum: Spectrum) -> np.ndarray:
+    """Positive downwards, so that it is high over a source."""
+    return spectrum.filtered(spectrum.radial)
+
+
+def total_horizontal_gradient(spectrum: Spectrum) -> np.ndarray:
+    return np.hypot(directional_derivative(spectrum, 90), directional_derivative(spectrum, 0))
+
+
+def analytic_signal(vertical: np.ndarray, horizontal: np.ndarray) -> np.ndarray:
+    return np.hypot(vertical, horizontal)
+
+
+def tilt(vertical: np.ndarray, horizontal: np.ndarray) -> np.ndarray:
+    """In degrees."""
+    return np.degrees(np.arctan2(vertical, horizontal))
+
+
+def low_pass(spectrum: Spectrum, shortest: float) -> np.ndarray:
+    return spectrum.filtered(_gaussian(spectrum.radial, shortest), spectrum.regional())
+
+
+def high_pass(spectrum: Spectrum, longest: float) -> np.ndarray:
+    return spectrum.filtered(1 - _gaussian(spectrum.radial, longest))
+
+
+def band_pass(spectrum: Spectrum, shortest: float, longest: float) -> np.ndarray:
+    if shortest >= longest:
+        raise InputError(f"The shortest wavelength ({shortest:g} m) must be below the longest ({longest:g} m).")
+    return spectrum.filtered(_gaussian(spectrum.radial, shortest) * (1 - _gaussian(spectrum.radial, longest)))
+
+
+def decorrugate(spectrum: Spectrum, line_azimuth: float, line_spacing: float) -> np.ndarray:
+    """Without the features that are long along the flight lines and narrow across them."""
+    long_along = _gaussian(spectrum.along(line_azimuth), CORRUGATION_ALONG * line_spacing)
+    across = np.minimum(
+        np.abs(spectrum.along(line_azimuth + 90)) * CORRUGATION_ACROSS * line_spacing / (2 * np.pi), 1e3
+    )
+    return spectrum.filtered(1 - long_along * (1 - 1 / (1 + across**6)), spectrum.regional())
+
+
+def radial_power(spectrum: Spectrum) -> tuple[np.ndarray, np.ndarray]:
+    """Wavenumbers (radians a metre) up to Nyquist, and the mean power density in the ring around each."""
+    sides = np.hypot(*spectrum.steps)
+    width = 2 * np.pi / (sides * spectrum.shape[::-1]).min()
+    rings = np.rint(spectrum.radial / width).astype(int).ravel()
+    counts = np.bincount(rings)
+    kept = np.flatnonzero(counts[: int(np.pi / sides.max() / width) + 1])[1:]
+    density = np.abs(spectrum.coefficients.ravel()).astype(float) ** 2 * sides.prod() / (~spectrum.missing).sum()
+    wavenumbers, power = (
+        np.bincount(rings, values)[kept] / counts[kept] for values in (spectrum.radial.ravel(), density)
+    )
+    return wavenumbers, power
+
+
+def _gaussian(wavenumbers: np.ndarray, wavelength: float) -> np.ndarray:
+    return _decay(0.5 * (wavenumbers * (wavelength / (2 * np.pi))) ** 2)
+
+
+def _decay(exponent: np.ndarray) -> np.ndarray:
+    # Subnormal floats slow the transform severalfold.
+    return np.exp(-np.minimum(exponent, 30))

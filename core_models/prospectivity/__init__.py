@@ -1,0 +1,1 @@
+"""Models that score ground from evidence layers, and measures of their skill."""

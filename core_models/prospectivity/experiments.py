@@ -1,0 +1,58 @@
+"""The settings that the paper compares, fitted to the stack in hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .. import defaults, journal
+from ..defaults import Training
+from ..errors import require_choice
+from ..evidence.band import Band
+from ..evidence.components import is_geochemistry
+
+WINDOWS, KERNELS, STRIDES, BATCHES = (12, 24, 48), (24, 48, 64), (1, 2, 3), (32, 64, 128)
+WHOLE_COMPONENTS, GROUP_COMPONENTS = (24, 16), ((14, 2), (6, 2))
+
+
+@dataclass(frozen=True)
+class Trial:
+    settings: Training
+    bands: tuple[int, ...]
+    refinement: int = 1  # cells along the side of one of the stack's
+
+
+def plan(
+    experiments: Sequence[str], base: Training, bands: Sequence[Band], channels: int, cell: float
+) -> dict[str, dict[str, Trial]]:
+    """For each experiment, its trials by name. Equal trials recur, and need running only once."""
+    everything = tuple(range(len(bands)))
+    elements = tuple(
+        index for index in everything if is_geochemistry(bands[index].name) and not bands[index].is_category
+    )
+    others = tuple(index for index in everything if index not in elements)
+    base = replace(
+        base, window=defaults.PUBLISHED_WINDOW, kernels=defaults.PUBLISHED_KERNELS, batch_size=defaults.PUBLISHED_BATCH
+    )
+    usual = Trial(base, everything)
+    variants = {
+        "window": {size: replace(base, window=size) for size in WINDOWS},
+        "kernels": {count: replace(base, kernels=count) for count in KERNELS},
+        "stride": {step: replace(base, stride=step) for step in STRIDES},
+        "batch": {size: replace(base, batch_size=size) for size in BATCHES},
+    }
+    trials = {
+        name: {str(value): Trial(settings, everything) for value, settings in row.items()}
+        for name, row in variants.items()
+    }
+    counts = [str(min(count, channels)) for count in WHOLE_COMPONENTS]
+    if elements and others:
+        counts += [f"{min(first, len(elements))}+{min(second, len(others))}" for first, second in GROUP_COMPONENTS]
+        trials["inputs"] = {"geochemistry": Trial(base, elements), "other layers": Trial(base, others), "all": usual}
+    trials["components"] = {count: Trial(replace(base, components=count), everything) for count in counts} | {
+        counts[0]: usual
+    }
+    trials["cell"] = {f"{cell / 2:g} m": Trial(base, everything, 2), f"{cell:g} m": usual}
+    for name in experiments:
+        require_choice("An experiment", name, defaults.EXPERIMENTS)
+        if name not in trials:
+            journal.warn("Inputs are not compared: that needs bands named as elements, and other bands too.")
+    return {name: trials[name] for name in experiments if name in trials}

@@ -1,0 +1,84 @@
+"""A trained model: everything needed to score another stack."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Arrays, group, grouped
+from ..defaults import Training
+from ..evidence.band import Band
+from ..evidence.encoding import Encoder
+from ..tiling import Tile
+from .findings import Findings
+from .learning import restore_scorer
+from .novelty import Novelty
+from .scorer import Scorer
+
+KIND = "prospectivity"
+UNFAMILIAR, INCOMPLETE = 1, 2
+
+
+@dataclass
+class Model:
+    settings: Training
+    cell_size: float
+    encoder: Encoder
+    scorer: Scorer
+    novelty: Novelty
+    typical: np.ndarray  # each band's median or commonest code, to stand in where it is missing
+    findings: Findings
+
+    def predict(self, values: np.ndarray, with_spread: bool, score_gaps: bool) -> np.ndarray:
+        """(score or spread or flag, row, column) for (band, row, column) values with a rim of the scorer's halo."""
+        own = values[:, *Tile(0, 0, *values.shape[1:]).grown(-self.scorer.halo).slices]
+        lacking = np.isnan(own).sum(axis=0)
+        complete, partial = lacking == 0, (lacking > 0) & (lacking < len(own)) & score_gaps
+        result = np.full((3, *lacking.shape), np.nan, np.float32)
+
+        def score(block: np.ndarray, cells: np.ndarray) -> None:
+            for out, scores in zip(result, self.scorer.score_block(self.encoder(block), with_spread), strict=False):
+                np.copyto(out, scores, where=cells)
+
+        if complete.any():
+            score(values, complete)
+            result[2, complete] = UNFAMILIAR * self.novelty(own[:, complete])
+        # A second pass, so that stand-in values never reach the scores of complete cells.
+        if partial.any():
+            gaps = np.isnan(values)
+            score(np.where(gaps & ~gaps.all(axis=0), self.typical[:, None, None], values), partial)
+            result[2, partial] = INCOMPLETE
+        return result
+
+    def pack(self) -> tuple[dict[str, Any], Arrays]:
+        header = {
+            "settings": asdict(self.settings),
+            "cell_size": self.cell_size,
+            "bands": [asdict(band) for band in self.encoder.bands],
+            "findings": self.findings.pack(),
+        }
+        parts = grouped(encoder=self.encoder.arrays(), scorer=self.scorer.arrays(), novelty=self.novelty.arrays())
+        return header, {**parts, "typical": self.typical}
+
+    @classmethod
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "Model":
+        settings = Training(**header["settings"])
+        bands = [Band(band["name"], band["kind"], tuple(band["labels"])) for band in header["bands"]]
+        return cls(
+            settings,
+            header["cell_size"],
+            Encoder.restore(bands, group(arrays, "encoder")),
+            restore_scorer(group(arrays, "scorer"), replace(settings, device=device)),
+            Novelty(**group(arrays, "novelty")),
+            arrays["typical"],
+            Findings.unpack(header["findings"]),
+        )
+
+
+def typical_values(sample: np.ndarray, bands: list[Band]) -> np.ndarray:
+    def commonest(row: np.ndarray) -> float:
+        codes, counts = np.unique(row, return_counts=True)
+        return float(codes[counts.argmax()])
+
+    values = [commonest(row) if band.is_category else np.median(row) for row, band in zip(sample, bands, strict=True)]
+    return np.array(values, np.float32)

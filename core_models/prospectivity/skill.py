@@ -1,0 +1,101 @@
+"""How well scores rank deposits, and how sure that figure is."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from ..defaults import SHARES
+
+FEW_DEPOSITS = 10
+Z_95 = 1.96
+
+Interval = tuple[float, float, float]  # estimate, and its 95% bounds
+
+
+def percentiles(scores: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """The share of the ground that scores below each score. Ties count half."""
+    ordered = np.sort(ground)
+    return (np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")) / (2 * len(ordered))
+
+
+@dataclass
+class Skill:
+    """`ranks` holds each deposit's percentile. Deposits that share a cluster are not independent evidence."""
+
+    ranks: np.ndarray
+    clusters: np.ndarray
+
+    @property
+    def independent(self) -> float:
+        """How many unrelated deposits would tell as much."""
+        sizes = np.unique(self.clusters, return_counts=True)[1]
+        if len(sizes) < FEW_DEPOSITS or not self.ranks.var():
+            # Too few clusters to measure how alike their members are, so each counts once.
+            return float(sizes.sum() ** 2 / (sizes**2).sum())
+        return min(float(self.ranks.var(ddof=1)) / max(_error(self.ranks, self.clusters) ** 2, 1e-12), len(self.ranks))
+
+    @property
+    def auc(self) -> Interval:
+        # By chance a percentile has a third of the variance of a coin toss.
+        return _wilson(float(self.ranks.mean()), 3 * self.independent)
+
+    def found(self, percent: float) -> Interval:
+        """The share of deposits in the best `percent` of the ground."""
+        return _wilson(float(np.mean(self.ranks > 1 - percent / 100)), self.independent)
+
+    @property
+    def ground_for_half(self) -> float:
+        return 1 - float(np.median(self.ranks))
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.auc[1] > 0.5
+
+    def clearly_beats(self, other: "Skill") -> bool:
+        gains, count = self.ranks - other.ranks, len(np.unique(self.clusters))
+        return bool(count > 2 and gains.mean() > stdtrit(count - 1, 0.975) * _error(gains, self.clusters))
+
+    def __str__(self) -> str:
+        auc, low, high = self.auc
+        found = ", ".join(
+            "{:.0%} ({:.0%} to {:.0%}) in the best {}%".format(*self.found(percent), percent) for percent in SHARES
+        )
+        return f"AUC {auc:.3f} ({low:.2f} to {high:.2f}); found {found}"
+
+    def results(self) -> dict[str, float]:
+        return {"auc": self.auc[0], **{f"found_{percent}": self.found(percent)[0] for percent in SHARES}}
+
+
+def verdict(model: Skill, baselines: dict[str, Skill]) -> tuple[str, bool]:
+    """Plain words on the model's skill, and whether they are a warning."""
+    sentences, doubtful = [], not model.beats_chance
+    if doubtful:
+        sentences.append("The map ranks these deposits no better than chance could. Do not drill on it.")
+    else:
+        sentences.append(f"The best 10% of the ground holds {model.found(10)[0]:.0%} of the deposits tested.")
+    for name, baseline in baselines.items():
+        if model.clearly_beats(baseline):
+            sentences.append(f"It is clearly better than {name}.")
+        elif model.auc[0] > baseline.auc[0]:
+            sentences.append(f"It is ahead of {name}, but within the noise, so it may be no better.")
+        else:
+            sentences.append(f"It is no better than {name}.")
+            doubtful = True
+    if (count := len(model.ranks)) < FEW_DEPOSITS:
+        sentences.append(f"With only {count} deposit(s) to test on, validation can tell very little.")
+        doubtful = True
+    return " ".join(sentences), doubtful
+
+
+def _error(values: np.ndarray, clusters: np.ndarray) -> float:
+    """The standard error of a mean of clustered values."""
+    totals = np.bincount(np.unique(clusters, return_inverse=True)[1], values - values.mean())
+    return math.sqrt((totals**2).sum() * len(totals) / (len(totals) - 1)) / len(values)
+
+
+def _wilson(share: float, count: float) -> Interval:
+    pull = Z_95**2 / count
+    middle, half = (share + pull / 2) / (1 + pull), math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return share, max(middle - half, 0.0), min(middle + half, 1.0)

@@ -1,0 +1,1 @@
+"""One module an algorithm. Each `run` reads files, calls a method and writes files."""

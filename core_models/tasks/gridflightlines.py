@@ -1,0 +1,47 @@
+"""Flight-line readings to a grid."""
+
+import numpy as np
+
+from .. import journal
+from ..errors import InputError
+from ..files import crs as systems
+from ..files.grid import Grid
+from ..files.gridding import write_estimates
+from ..files.layer import Source
+from ..files.points import Extent, Points
+from ..geochemistry.assays import read_assay
+from ..kriging.lines import LineKriging, line_spacing
+
+CELLS_PER_SPACING = 4
+
+
+def usual_cell(places: np.ndarray) -> float:
+    return line_spacing(places) / CELLS_PER_SPACING
+
+
+def run(
+    input: Source | Points,
+    field: str,
+    output: str,
+    line_field: str = "",
+    cell_size: float | None = None,
+    extent: Extent | None = None,
+    template: Source | Grid | None = None,
+    max_distance: float | None = None,
+) -> dict[str, float]:
+    readings = input if isinstance(input, Points) else Points(input)
+    grid, name = readings.output_grid(cell_size, extent, template, usual_cell), readings.features.field(field)
+    column = read_assay(name, readings.features.columns[name][readings.rows], "values")
+    known = np.isfinite(column.values)
+    if not column.is_numeric or known.sum() < 3 or not np.ptp(column.values[known]):
+        raise InputError(f"'{name}' holds no varying numbers to grid.")
+    if column.missing:
+        journal.warn(f"{column.missing:,} reading(s) of '{name}' are missing or dummies, and are left out.")
+    crs = systems.metric(grid.crs, grid.bounds)
+    lines = readings.features.texts(line_field)[readings.rows][known] if line_field else None
+    with journal.stage(0.05, 0.4):
+        kriging = LineKriging(readings.metres(crs)[known], column.values[known], lines, max_distance)
+    journal.info(f"Lines are about {kriging.spacing:.3g} m apart. Variogram: {kriging.variogram}")
+    with journal.stage(0.4, 1):
+        write_estimates(kriging, grid, crs, [name], output)
+    return {"line_spacing": kriging.spacing}

@@ -1,0 +1,117 @@
+"""Samples to a grid, a band a field."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from .. import defaults, journal
+from ..errors import InputError, require_choice
+from ..files import crs as systems
+from ..files.grid import Grid
+from ..files.gridding import write_estimates
+from ..files.layer import Source
+from ..files.points import Extent, Points
+from ..files.rasters import Raster
+from ..geochemistry.assays import read_assay
+from ..geochemistry.fields import measurement_names
+from ..kriging.coverage import spacing
+from ..kriging.survey import SurveyKriging, level_fields, prepare_fields
+from ..kriging.variogram import parse_variogram
+
+CELLS_PER_SPACING = 4
+
+
+def usual_cell(places: np.ndarray) -> float:
+    return spacing(np.unique(places, axis=0)) / CELLS_PER_SPACING
+
+
+def run(
+    input: Source | Points,
+    output: str,
+    fields: Sequence[str] = (),
+    cell_size: float | None = None,
+    extent: Extent | None = None,
+    template: Source | Grid | None = None,
+    neighbours: int = defaults.NEIGHBOURS,
+    transform: str = defaults.TRANSFORMS[0],
+    variogram: str = "",
+    negatives: str = defaults.NEGATIVES[0],
+    max_distance: float | None = None,
+    level_by: str = "",
+    drift: str = defaults.DRIFTS[0],
+    drift_raster: Source | None = None,
+    uncertainty: str | None = None,
+    report: str | None = None,
+) -> None:
+    with journal.recorded_problems() as problems:
+        given = parse_variogram(variogram) if variogram.strip() else None
+        samples = input if isinstance(input, Points) else Points(input)
+        external = None if drift_raster is None else Raster(drift_raster).keep_band(1)
+        if external:
+            systems.share(samples, external)
+        grid = samples.output_grid(cell_size, extent, template, usual_cell)
+        crs = systems.metric(grid.crs, grid.bounds)
+        places, rows = samples.metres(crs), samples.rows
+
+        terms = _drift_terms(drift, external, crs)
+        if terms and not (known := np.isfinite(terms(places)).all(axis=0)).all():
+            journal.warn(f"{(~known).sum():,} sample(s) have no value in the drift raster, and are left out.")
+            places, rows = places[known], rows[known]
+        prepared = prepare_fields(_read_fields(samples, rows, fields, negatives, level_by), transform, given)
+        offsets = level_fields(prepared, places, samples.features.texts(level_by)[rows]) if level_by else {}
+        with journal.stage(0, 0.2):
+            kriging = SurveyKriging(places, prepared, neighbours, given, max_distance, terms)
+        for field in prepared:
+            journal.info(f"{field.name}{' (as log10)' * field.is_log}: {kriging.fits[field.name].variogram}")
+        with journal.stage(0.2, 0.8 if report else 1):
+            write_estimates(kriging, grid, crs, [field.name for field in prepared], output, uncertainty)
+    if report:
+        from ..reports.kriging import kriging_page
+        from ..reports.provenance import add_provenance
+
+        page = kriging_page(kriging, offsets, problems)
+        settings = {"neighbours": neighbours, "transform": transform, "negatives": negatives, "drift": drift}
+        add_provenance(
+            page, {"input": samples.name, "cell_size": f"{grid.cell_size:g}", "level_by": level_by, **settings}
+        )
+        page.save(report)
+
+
+def _read_fields(
+    samples: Points, rows: np.ndarray, fields: Sequence[str], negatives: str, level_by: str
+) -> dict[str, np.ndarray]:
+    features = samples.features
+    if fields:
+        names = list(dict.fromkeys(map(features.field, fields)))
+    else:
+        names = measurement_names(
+            {name: column[samples.rows] for name, column in features.columns.items()}, samples.places
+        )
+        names = [name for name in names if not level_by or name != features.field(level_by)]
+    columns = {}
+    for name in names:
+        assay = read_assay(name, features.columns[name][rows], negatives)
+        if assay.is_numeric or not assay.unreadable:
+            columns[name] = assay.values
+            if changes := "; ".join(f"{count:,} {what}" for what, count in assay.changes().items()):
+                journal.warn(f"'{name}': {changes}.")
+        elif fields:
+            raise InputError(f"The field '{name}' holds text such as '{assay.example}', not numbers.")
+    if not fields and (skipped := [name for name in features.columns if name not in columns and name != "fid"]):
+        journal.info(f"Not measurements, so not kriged: {journal.listing(skipped, 30)}.")
+    return columns
+
+
+def _drift_terms(drift: str, external: Raster | None, crs: str | None) -> Callable[[np.ndarray], np.ndarray] | None:
+    require_choice("DRIFT", drift, defaults.DRIFTS)
+    if external is None:
+        return np.transpose if drift == "linear" else None
+    lock = threading.Lock()
+
+    def terms(places: np.ndarray) -> np.ndarray:
+        with lock:
+            values = external.interpolate(systems.transform(places, crs, external.crs))
+        return np.vstack([values, places.T]) if drift == "linear" else values
+
+    return terms

@@ -1,0 +1,77 @@
+"""From a trained model to its map, targets and report. Shared by training and by the whole chain."""
+
+from collections.abc import Mapping
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import shapely
+
+from .. import journal
+from ..files import crs as systems
+from ..files.alignment import overview
+from ..files.layer import Source
+from ..files.rasters import Raster
+from ..files.sites import site_points
+from ..files.vectors import Features
+from ..prospectivity.model import Model
+from . import predictprospectivity
+from .delineatetargets import TargetTable, delineate
+
+
+def map_and_report(
+    stack: Source,
+    model: Model,
+    deposits: Source,
+    settings: Mapping[str, object],
+    output: str | None = None,
+    targets: str | None = None,
+    uncertainty: str | None = None,
+    flags: str | None = None,
+    report: str | None = None,
+    score_gaps: bool = False,
+    **targeting: Any,
+) -> dict[str, object]:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, journal.recorded_problems() as problems:
+        output, flags = output or f"{scratch}/score.tif", flags or f"{scratch}/flags.tif"
+        uncertainty = uncertainty or f"{scratch}/uncertainty.tif"
+        with journal.stage(0, 0.6):
+            predictprospectivity.run(stack, model, output, score_gaps=score_gaps, uncertainty=uncertainty, flags=flags)
+        if not (targets or report):
+            return {}
+        with journal.stage(0.6, 0.8):
+            table = delineate(
+                output,
+                deposits=deposits,
+                uncertainty=uncertainty,
+                flags=flags,
+                model=model,
+                evidence=stack,
+                **targeting,
+            )
+        if targets:
+            table.save(targets)
+        if report:
+            _report(report, model, Raster(output), Raster(uncertainty), Features(deposits), table, settings, problems)
+    return table.results()
+
+
+def _report(
+    path: str,
+    model: Model,
+    scores: Raster,
+    spread: Raster,
+    deposits: Features,
+    table: TargetTable,
+    settings: Mapping[str, object],
+    problems: list[str],
+) -> None:
+    from ..reports.maps import Picture
+    from ..reports.prospectivity import prospectivity_page
+    from ..reports.provenance import add_provenance
+
+    pictures = [Picture(values[0], grid.bounds) for values, grid in map(overview, (scores, spread))]
+    outlines = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(table.shapes))]
+    places = site_points(deposits, scores.grid)[0]
+    page = prospectivity_page(model.findings, pictures[0], pictures[1], places, table.columns, outlines, problems)
+    add_provenance(page, {**settings, "crs": systems.parse(table.crs).name if table.crs else "none"})
+    page.save(path)

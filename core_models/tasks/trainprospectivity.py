@@ -1,0 +1,103 @@
+"""A prospectivity model from a stack and known deposits."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from .. import defaults, journal
+from ..errors import require_choice
+from ..files.layer import Source, as_layer
+from ..files.models import write_model
+from ..files.study import Study, open_study
+from ..prospectivity.explanation import contributions
+from ..prospectivity.findings import MODEL, Findings
+from ..prospectivity.labels import draw_background
+from ..prospectivity.learning import Learner
+from ..prospectivity.model import KIND, Model, typical_values
+from ..prospectivity.novelty import Novelty
+from ..prospectivity.validation import Validation, cross_validate
+from ..tiling import gather, values_at
+
+EXPLAINED_DEPOSITS = 60
+NOVELTY_CELLS = 30_000
+
+
+def run(
+    input: Source,
+    deposits: Source,
+    model: str,
+    training_area: Source | None = None,
+    barren: Source | None = None,
+    weight_field: str = "",
+    validation: str = defaults.VALIDATIONS[0],
+    block_size: float | None = None,
+    buffer: float | None = None,
+    report: str | None = None,
+    **training: Any,
+) -> dict[str, object]:
+    require_choice("VALIDATION", validation, defaults.VALIDATIONS)
+    settings = defaults.Training(**training)
+    with journal.recorded_problems():
+        with journal.stage(0, 0.05):
+            study = open_study(input, deposits, settings.seed, training_area, barren, weight_field)
+        learner = Learner(study.evidence, study.evidence.bands, study.census, settings)
+        checked = None
+        if validation == "spatial":
+            with journal.stage(0.05, 0.7):
+                checked = cross_validate(learner, study.labels, study.folds(block_size, buffer, settings.seed))
+            if checked is None:
+                journal.warn("The deposits are too few or too close together to hide some and learn from the others.")
+        with journal.stage(0.7 if checked else 0.05, 0.9):
+            trained = _train(study, learner, checked)
+        write_model(model, KIND, *trained.pack())
+        results = _announce(trained.findings)
+        if report:
+            from .mapping import map_and_report
+
+            given = {"training_area": training_area, "barren": barren}
+            names = {
+                name: as_layer(source).name
+                for name, source in {"input": input, "deposits": deposits, **given}.items()
+                if source
+            }
+            options = {
+                "weight_field": weight_field,
+                "validation": validation,
+                "block_size": block_size,
+                "buffer": buffer,
+            }
+            with journal.stage(0.9, 1):
+                map_and_report(input, trained, deposits, names | options | asdict(settings), report=report)
+    return results
+
+
+def _train(study: Study, learner: Learner, checked: Validation | None) -> Model:
+    labels, channels, cell = study.labels, learner.channels, study.evidence.grid.cell_size
+    scorer, bands = learner.fit(labels), channels.encoder.bands
+    if checked and checked.importance is not None:
+        importance = checked.importance
+    else:
+        explained = labels.deposits[:: 1 + len(labels.deposits) // EXPLAINED_DEPOSITS]
+        importance = contributions(channels, scorer, explained, labels.background).mean(axis=0)
+    findings = Findings(
+        len(labels.deposits),
+        {band.name: float(fall) for band, fall in zip(bands, importance, strict=True)},
+        scorer.curve,
+    )
+    if checked:
+        findings.skills, findings.folds = {MODEL: checked.model, **checked.baselines}, checked.folds.count
+        findings.block_metres, findings.buffer_metres = checked.folds.side * cell, checked.folds.buffer * cell
+    ground = draw_background(study.ground, np.random.default_rng(0), NOVELTY_CELLS)
+    seen = gather(study.evidence, np.vstack([labels.deposits, ground]), 0, values_at).T
+    novelty = Novelty.fit(seen, channels.encoder.numeric)
+    return Model(learner.settings, cell, channels.encoder, scorer, novelty, typical_values(seen, bands), findings)
+
+
+def _announce(findings: Findings) -> dict[str, object]:
+    for name, skill in findings.skills.items():
+        journal.info(f"Held-out skill of {name}: {skill}.")
+    journal.info(f"Layers by importance: {journal.listing(name for name, _ in findings.ranked_layers())}.")
+    verdict, doubtful = findings.verdict()
+    (journal.warn if doubtful else journal.info)(verdict)
+    return {"verdict": verdict, **(findings.skills[MODEL].results() if findings.skills else {})}

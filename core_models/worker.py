@@ -1,0 +1,87 @@
+"""Runs one job. It reads the job as a line of JSON, and answers with a line of JSON for each event."""
+
+import errno
+import importlib
+import json
+import logging
+import os
+import sys
+import threading
+import time
+import traceback
+from typing import Any, TextIO
+
+from . import journal
+from .errors import InputError
+from .files.layer import Layer
+
+
+class Channel(logging.Handler):
+    """The pipe to QGIS."""
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__()
+        self.pipe = stream
+        self.percent = -1
+
+    def send(self, **event: object) -> None:
+        self.pipe.write(json.dumps(event, default=lambda value: value.tolist()) + "\n")
+        self.pipe.flush()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(**{"warning" if record.levelno >= logging.WARNING else "info": record.getMessage()})
+
+    def progress(self, fraction: float) -> None:
+        if int(100 * fraction) > self.percent:
+            self.percent = int(100 * fraction)
+            self.send(progress=self.percent)
+
+
+def exit_with(parent_id: int) -> None:
+    import psutil
+
+    try:
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
+    except psutil.NoSuchProcess:
+        pass
+    os._exit(1)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        return (
+            f"The Python at {sys.executable} lacks the package '{error.name}'. "
+            "Set GOSSAN_PYTHON to a Python that has Gossan's engine; the README says how to make one."
+        )
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Use a larger cell size or a smaller extent."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space or choose another folder."
+    return f"Gossan failed unexpectedly ({type(error).__name__}: {error}). Please report it with the log above."
+
+
+def decode(value: dict[str, Any]) -> object:
+    return Layer(**value["layer"]) if value.keys() == {"layer"} else value
+
+
+def main() -> None:
+    # Libraries print; only events may reach the pipe.
+    channel = Channel(os.fdopen(os.dup(1), "w", encoding="ascii"))
+    os.dup2(2, 1)
+    journal.log.addHandler(channel)
+    journal.log.setLevel(logging.INFO)
+    journal.listener.set(channel.progress)
+    try:
+        job = json.loads(sys.stdin.readline(), object_hook=decode)
+        threading.Thread(target=exit_with, args=[job["parent"]], daemon=True).start()
+        task = importlib.import_module(f".tasks.{job['task']}", __package__)
+        with journal.recorded_problems():
+            channel.send(result=task.run(**job["arguments"]) or {})
+    except Exception as error:
+        channel.send(error=explain(error), detail="" if isinstance(error, InputError) else traceback.format_exc())
+    # Tearing down torch takes longer than many jobs do.
+    os._exit(0)

@@ -1,0 +1,31 @@
+name: gossan
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - qgis=3.44
+  - libopenblas  # qgis_process does not start without it
+  # the engine
+  - pytorch-cpu
+  - numpy
+  - scipy
+  - numba
+  - scikit-learn
+  - rasterio
+  - pyogrio
+  - shapely
+  - pyproj
+  - pandas
+  - pykrige
+  - safetensors
+  - matplotlib-base
+  - openpyxl
+  - psutil
+  - ppigrf
+  # checks
+  - geopandas-base
+  - pytest
+  - pytest-xdist
+  - ruff
+  - mypy

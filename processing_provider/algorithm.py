@@ -1,0 +1,106 @@
+"""What every algorithm does: export its inputs, run its task, and put styled outputs in place."""
+
+import inspect
+from collections.abc import Mapping
+from html import escape
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingUtils,
+)
+
+from ..core_models.errors import InputError
+from ..core_models.staging import staged
+from .arguments import argument, is_blank
+from .engine import check_cancelled, run_job
+from .export import Exporter
+from .parameters import Parameter
+from .styles import Style, save_style, style_when_loaded
+
+
+class EngineAlgorithm(QgsProcessingAlgorithm):
+    """A subclass's name, in lower case, is its id and its task's. Its docstring is its help."""
+
+    title: ClassVar[str]
+    section: ClassVar[str]
+    styles: ClassVar[Mapping[str, Style]] = {}
+    figures: ClassVar[dict[str, str]] = {}  # numeric results, with their labels
+    remarks: ClassVar[dict[str, str]] = {}  # text results
+
+    def parameters(self) -> list[Parameter]:
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def displayName(self) -> str:
+        return self.title
+
+    def group(self) -> str:
+        return self.section
+
+    def groupId(self) -> str:
+        return self.section.lower()
+
+    def shortHelpString(self) -> str:
+        paragraphs = inspect.cleandoc(self.__doc__ or "").split("\n\n")
+        return "\n".join(escape(" ".join(paragraph.split()), quote=False) for paragraph in paragraphs)
+
+    def createInstance(self) -> "EngineAlgorithm":
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.parameters():
+            self.addParameter(parameter)
+        for name, label in self.figures.items():
+            self.addOutput(QgsProcessingOutputNumber(name, label))
+        for name, label in self.remarks.items():
+            self.addOutput(QgsProcessingOutputString(name, label))
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        feedback = feedback or QgsProcessingFeedback()
+        files, folders = self._destinations(parameters, context)
+        try:
+            with TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(context), ignore_cleanup_errors=True) as scratch:
+                exporter = Exporter(scratch, context, feedback)
+                inputs = [definition for definition in self.parameterDefinitions() if not definition.isDestination()]
+                values = {definition.name(): argument(definition, parameters, exporter) for definition in inputs}
+                with staged(files, folders, filter(None, exporter.inputs)) as paths:
+                    arguments = {name.lower(): value for name, value in (values | paths).items() if value is not None}
+                    results = run_job(self.name(), arguments, scratch, feedback)
+                    for name in self.styles.keys() & paths.keys():
+                        save_style(paths[name], self.styles[name])
+                    check_cancelled(feedback)
+        except (InputError, OSError) as error:
+            raise QgsProcessingException(str(error)) from error
+        for name in self.styles.keys() & files.keys():
+            style_when_loaded(files[name], self.styles[name], context)
+        feedback.setProgress(100)
+        return {**files, **folders, **{name.upper(): value for name, value in results.items()}}
+
+    def _destinations(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[dict[str, str], dict[str, str]]:
+        """Each is evaluated once, because a temporary output gets a new path every time."""
+        files: dict[str, str] = {}
+        folders: dict[str, str] = {}
+        for definition in self.destinationParameterDefinitions():
+            name, kind = definition.name(), definition.type()
+            if is_blank(parameters.get(name)) and definition.flags() & Qgis.ProcessingParameterFlag.Optional:
+                continue
+            if kind in ("fileDestination", "folderDestination"):
+                path = self.parameterAsFileOutput(parameters, name, context)
+            else:
+                path = self.parameterAsOutputLayer(parameters, name, context)
+            (folders if kind == "folderDestination" else files)[name] = path
+        return files, folders

@@ -1,0 +1,113 @@
+"""Layers as files that the engine can read, holding what the user sees in QGIS."""
+
+import math
+import sys
+from itertools import count, islice
+from pathlib import Path
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeatureRequest,
+    QgsMapLayer,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeedback,
+    QgsProviderRegistry,
+    QgsRasterFileWriter,
+    QgsRasterLayer,
+    QgsRasterPipe,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+
+from ..core_models.files.layer import Layer
+from .engine import check_cancelled
+
+FEATURES_AT_ONCE = 5_000
+LARGEST = sys.float_info.max
+
+
+def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
+    return crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
+
+
+def file_of(layer: QgsMapLayer) -> str:
+    """The file behind a layer, or blank."""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return str(parts.get("path") or "")
+
+
+class Exporter:
+    """`inputs` collects the user's own files, which no output may replace."""
+
+    def __init__(self, scratch: str, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
+        self.paths = (str(Path(scratch, f"input{number}")) for number in count())
+        self.context, self.feedback = context, feedback
+        self.inputs: list[str] = []
+
+    def layer(self, layer: QgsMapLayer) -> Layer:
+        if isinstance(layer, QgsVectorLayer):
+            return self.features(QgsProcessingFeatureSource(layer, self.context), layer)
+        if not isinstance(layer, QgsRasterLayer):
+            raise QgsProcessingException(f"'{layer.name()}' is neither a raster nor a vector layer.")
+        self.inputs.append(file_of(layer))
+        provider, bands = layer.dataProvider(), range(1, layer.bandCount() + 1)
+        on_disk = layer.providerType() == "gdal" and not layer.source().startswith("/vsimem/")
+        nodata = [[_limits(span.min(), span.max()) for span in provider.userNoDataValues(band)] for band in bands]
+        # A band without a nodata value of its own also reports that it does not use one.
+        own = [provider.useSourceNoDataValue(band) or not provider.sourceHasNoDataValue(band) for band in bands]
+        return Layer(layer.source() if on_disk else self._copy(layer), _name(layer), crs_text(layer.crs()), nodata, own)
+
+    def features(self, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None) -> Layer:
+        name = _name(layer) if layer else source.sourceName()
+        if layer:
+            self.inputs.append(file_of(layer))
+        if source.wkbType() == Qgis.WkbType.NoGeometry:
+            raise QgsProcessingException(
+                f"'{name}' is a table without geometry. Make points of it with 'Import assays' first."
+            )
+        path, options = f"{next(self.paths)}.fgb", QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName, options.fileEncoding, options.layerOptions = "FlatGeobuf", "UTF-8", ["SPATIAL_INDEX=NO"]
+        # Unknown, because one shapefile may hold both single and multipart shapes.
+        writer = QgsVectorFileWriter.create(
+            path,
+            source.fields(),
+            Qgis.WkbType.Unknown,
+            QgsCoordinateReferenceSystem(),
+            self.context.transformContext(),
+            options,
+        )
+        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        features, failed = source.getFeatures(QgsFeatureRequest(), unchecked), bool(writer.errorMessage())
+        while not failed and (batch := list(islice(features, FEATURES_AT_ONCE))):
+            failed = not writer.addFeatures(batch)
+            check_cancelled(self.feedback)
+        message = writer.errorMessage()
+        del writer
+        if failed:
+            raise QgsProcessingException(f"'{name}' could not be copied for the engine. Is the disk full? {message}")
+        return Layer(path, name, crs_text(source.sourceCrs()), is_vector=True)
+
+    def _copy(self, layer: QgsRasterLayer) -> str:
+        if not layer.width():
+            raise QgsProcessingException(f"'{layer.name()}' has no cells of its own. Save it as a GeoTIFF first.")
+        path, pipe = f"{next(self.paths)}.tif", QgsRasterPipe()
+        pipe.set(layer.dataProvider().clone())
+        outcome = QgsRasterFileWriter(path).writeRaster(
+            pipe, layer.width(), layer.height(), layer.extent(), layer.crs(), self.context.transformContext()
+        )
+        if outcome != Qgis.RasterFileWriterResult.Success:
+            raise QgsProcessingException(f"'{layer.name()}' could not be copied for the engine. Save it as a GeoTIFF.")
+        return path
+
+
+def _name(layer: QgsMapLayer) -> str:
+    """Bands are named after layers, so a file must give the same name from a script as from a project."""
+    path = Path(file_of(layer))
+    return str(path.stem if layer.name() in (path.name, layer.source()) else layer.name())
+
+
+def _limits(low: float, high: float) -> tuple[float, float]:
+    return -LARGEST if math.isnan(low) else low, LARGEST if math.isnan(high) else high

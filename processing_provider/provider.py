@@ -1,0 +1,44 @@
+"""The `gossan` provider."""
+
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..core_models.files.layer import VECTOR_DRIVERS
+from .algorithms import ALGORITHMS
+
+ICON = str(Path(__file__).parents[1] / "plugin" / "icon.svg")
+
+
+class GossanProvider(QgsProcessingProvider):
+    ID = "gossan"
+
+    def id(self) -> str:
+        return self.ID
+
+    def name(self) -> str:
+        return "Gossan"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in VECTOR_DRIVERS]
+
+    def supportsNonFileBasedOutput(self) -> bool:
+        return False
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())
+        for path in sorted((Path(__file__).parent / "models").glob("*.model3")):
+            model = QgsProcessingModelAlgorithm()
+            model.fromFile(str(path))
+            self.addAlgorithm(model)

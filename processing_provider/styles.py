@@ -1,0 +1,159 @@
+"""How outputs look. Each style is saved beside its file, where QGIS finds it on opening."""
+
+import math
+from array import array
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from qgis.core import (
+    Qgis,
+    QgsColorRampShader,
+    QgsFillSymbol,
+    QgsHillshadeRenderer,
+    QgsMapLayer,
+    QgsPalettedRasterRenderer,
+    QgsPalLayerSettings,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsRasterLayer,
+    QgsRasterShader,
+    QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor, QPainter
+
+from ..core_models.defaults import FLAG_LABELS
+from ..core_models.files.layer import VECTOR_DRIVERS
+
+Style = Callable[[QgsMapLayer], None]
+
+SAMPLE_SIDE = 200
+LABELLED_TARGETS = 25
+VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
+INFERNO = ("#000004", "#2c0b57", "#781c6d", "#cf4446", "#fb9b06", "#fcffa4")
+BLUE_RED = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
+# Blue lows to magenta highs, each colour on an equal area, as geophysical maps are drawn.
+GEOPHYSICS = (
+    "#0000ff",
+    "#0080ff",
+    "#00e0ff",
+    "#00ff70",
+    "#70ff00",
+    "#ffff00",
+    "#ffa000",
+    "#ff4000",
+    "#ff0060",
+    "#ff9fff",
+)
+
+
+def _sample(layer: QgsRasterLayer) -> list[float]:
+    """Sorted values of the first band, which is float32 in every output."""
+    block = layer.dataProvider().block(
+        1, layer.extent(), min(layer.width(), SAMPLE_SIDE), min(layer.height(), SAMPLE_SIDE)
+    )
+    return sorted(value for value in array("f", bytes(block.data())) if not math.isnan(value)) or [0.0]
+
+
+def _colour(layer: QgsRasterLayer, colours: Sequence[str], shares: Sequence[float]) -> None:
+    """Each colour at the value that this share of the cells lies below."""
+    values = _sample(layer)
+    stops = {values[round(share * (len(values) - 1))]: colour for share, colour in zip(shares, colours, strict=True)}
+    ramp = QgsColorRampShader(min(stops), max(stops))
+    ramp.setColorRampItemList(
+        [QgsColorRampShader.ColorRampItem(at, QColor(colour), f"{at:.4g}") for at, colour in stops.items()]
+    )
+    ramp.setSourceColorRamp(ramp.createColorRamp())
+    shader = QgsRasterShader(min(stops), max(stops))
+    shader.setRasterShaderFunction(ramp)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    renderer.setClassificationMin(min(stops))
+    renderer.setClassificationMax(max(stops))
+    layer.setRenderer(renderer)
+
+
+def values(layer: QgsRasterLayer) -> None:
+    _colour(layer, VIRIDIS, (0.01, 0.25, 0.6, 0.9, 0.995))
+
+
+def components(layer: QgsRasterLayer) -> None:
+    _colour(layer, BLUE_RED, (0.01, 0.16, 0.5, 0.84, 0.99))
+
+
+def score(layer: QgsRasterLayer) -> None:
+    _colour(layer, INFERNO, (0, 0.5, 0.8, 0.95, 0.99, 1))
+
+
+def magnetics(layer: QgsRasterLayer) -> None:
+    _colour(layer, GEOPHYSICS, [0.01 + 0.98 * step / (len(GEOPHYSICS) - 1) for step in range(len(GEOPHYSICS))])
+
+
+def flags(layer: QgsRasterLayer) -> None:
+    colours = ("#d81b60", "#757575")
+    classes = [QgsPalettedRasterRenderer.Class(n + 1, QColor(colours[n]), label) for n, label in enumerate(FLAG_LABELS)]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+
+
+def targets(layer: QgsVectorLayer) -> None:
+    symbol = QgsFillSymbol.createSimple({"style": "no", "outline_color": "#00e5ff", "outline_width": "0.4"})
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
+    lettering, labels = QgsTextFormat(), QgsPalLayerSettings()
+    lettering.buffer().setEnabled(True)
+    labels.setFormat(lettering)
+    labels.fieldName, labels.isExpression = f'if("rank" <= {LABELLED_TARGETS}, "target", NULL)', True
+    labels.placement = Qgis.LabelPlacement.OutsidePolygons
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+    layer.setLabelsEnabled(True)
+
+
+def shading(layer: QgsRasterLayer) -> QgsRasterLayer:
+    """Sun shading from the north-east, to lie over the layer's colours."""
+    relief = QgsRasterLayer(layer.source(), f"{layer.name()} (shading)")
+    renderer, sample = QgsHillshadeRenderer(relief.dataProvider(), 1, 45, 45), _sample(layer)
+    spread = sample[len(sample) * 9 // 10] - sample[len(sample) // 10]
+    renderer.setZFactor(12 * layer.rasterUnitsPerPixelX() / (spread or 1))
+    relief.setRenderer(renderer)
+    relief.setBlendMode(QPainter.CompositionMode.CompositionMode_Multiply)
+    relief.brightnessFilter().setBrightness(50)
+    relief.setOpacity(0.7)
+    return relief
+
+
+def save_style(path: str, style: Style) -> None:
+    is_vector = Path(path).suffix.lower() in VECTOR_DRIVERS
+    layer = QgsVectorLayer(path) if is_vector else QgsRasterLayer(path, "", "gdal", QgsRasterLayer.LayerOptions(False))
+    style(layer)
+    message, saved = layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))
+    if not saved:
+        raise QgsProcessingException(f"The style of {Path(path).name} could not be saved. Is the disk full? {message}")
+
+
+class Styler(QgsProcessingLayerPostProcessorInterface):
+    """Processing ignores a saved style until it is asked for."""
+
+    def __init__(self, style: Style) -> None:
+        super().__init__()
+        self.style = style
+
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        self.style(layer)
+        layer.triggerRepaint()
+        if self.style is magnetics and context.project():
+            context.project().addMapLayer(shading(layer))
+
+
+# A post-processor that nothing else holds is collected before it runs.
+_stylers: list[Styler] = []
+
+
+def style_when_loaded(path: str, style: Style, context: QgsProcessingContext) -> None:
+    if context.willLoadLayerOnCompletion(path):
+        _stylers.append(Styler(style))
+        context.layerToLoadOnCompletionDetails(path).setPostProcessor(_stylers[-1])

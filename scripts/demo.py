@@ -1,0 +1,121 @@
+"""Runs the whole chain on a simulated survey through qgis_process, and saves a QGIS project and a picture."""
+
+import sys
+from pathlib import Path
+
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsLayoutExporter,
+    QgsLayoutItemLabel,
+    QgsLayoutItemLegend,
+    QgsLayoutItemMap,
+    QgsLayoutItemScaleBar,
+    QgsLayoutPoint,
+    QgsLayoutSize,
+    QgsMapLayer,
+    QgsMarkerSymbol,
+    QgsPrintLayout,
+    QgsProject,
+    QgsRasterLayer,
+    QgsReferencedRectangle,
+    QgsTextFormat,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QRectF
+
+from .profile import Profile
+
+
+def run_chain(folder: Path) -> None:
+    profile, survey = Profile(folder / "profile"), folder / "survey"
+    print("Simulating a survey...", flush=True)
+    profile.run("demosurvey", OUTPUT=survey)
+    print("Kriging, gridding, training, validating and mapping...", flush=True)
+    answer = profile.run(
+        "mapprospectivity",
+        SAMPLES=survey / "simulated_samples.gpkg",
+        FLIGHT_LINES=survey / "simulated_flight_lines.gpkg",
+        FLIGHT_FIELD="anomaly_nt",
+        LINE_FIELD="line",
+        INCLINATION=58,
+        DECLINATION=-2,
+        DEPOSITS=survey / "simulated_known_deposits.gpkg",
+        OUTPUT=folder / "score.tif",
+        TARGETS=folder / "targets.gpkg",
+        UNCERTAINTY=folder / "uncertainty.tif",
+        STACK=folder / "evidence.tif",
+        MODEL=folder / "model.safetensors",
+        REPORT=folder / "report.html",
+    )
+    print(answer["results"]["VERDICT"])
+
+
+def points(path: Path, name: str, shape: str, colour: str, size: float) -> QgsVectorLayer:
+    layer = QgsVectorLayer(str(path), name)
+    symbol = {"name": shape, "color": colour, "outline_color": "black", "size": str(size)}
+    layer.renderer().setSymbol(QgsMarkerSymbol.createSimple(symbol))
+    return layer
+
+
+def draw(project: QgsProject, layers: list[QgsMapLayer], path: Path) -> None:
+    layout = QgsPrintLayout(project)
+    layout.initializeDefaults()
+    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(262, 172))
+    frame = QgsLayoutItemMap(layout)
+    frame.attemptSetSceneRect(QRectF(4, 14, 210, 154))
+    frame.setLayers(layers)
+    frame.zoomToExtent(layers[-1].extent())
+    title, lettering = QgsLayoutItemLabel(layout), QgsTextFormat()
+    lettering.setSize(15)
+    title.setTextFormat(lettering)
+    title.setText("Copper prospectivity of a simulated district")
+    title.attemptSetSceneRect(QRectF(4, 4, 250, 9))
+    legend = QgsLayoutItemLegend(layout)
+    legend.setLinkedMap(frame)
+    legend.setLegendFilterByMapEnabled(True)
+    legend.attemptMove(QgsLayoutPoint(215, 14))
+    bar = QgsLayoutItemScaleBar(layout)
+    bar.setLinkedMap(frame)
+    bar.applyDefaultSize(Qgis.DistanceUnit.Kilometers)
+    bar.setUnitsPerSegment(2.5)
+    bar.attemptMove(QgsLayoutPoint(216, 155))
+    for item in (frame, title, legend, bar):
+        layout.addLayoutItem(item)
+    settings = QgsLayoutExporter.ImageExportSettings()
+    settings.dpi = 110
+    if QgsLayoutExporter(layout).exportToImage(str(path), settings) != QgsLayoutExporter.ExportResult.Success:
+        raise OSError(f"{path} could not be written.")
+
+
+def present(folder: Path) -> None:
+    project, survey = QgsProject.instance(), folder / "survey"
+    withheld = points(survey / "simulated_withheld_deposits.gpkg", "Withheld deposit", "star", "#39ff6a", 4.2)
+    known = points(survey / "simulated_known_deposits.gpkg", "Known deposit", "triangle", "white", 3)
+    targets, score = (
+        QgsVectorLayer(str(folder / "targets.gpkg"), "Target"),
+        QgsRasterLayer(str(folder / "score.tif"), "Score"),
+    )
+    shown = [withheld, known, targets, score]
+    hidden = [QgsRasterLayer(str(folder / f"{name}.tif"), name.capitalize()) for name in ("uncertainty", "evidence")]
+    project.setCrs(score.crs())
+    project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(score.extent(), score.crs()))
+    for layer in shown + hidden:
+        project.addMapLayer(layer, False)
+        project.layerTreeRoot().addLayer(layer).setItemVisibilityChecked(layer in shown)
+    project.write(str(folder / "demo.qgz"))
+    draw(project, shown, folder / "map.png")
+    outlines = [target.geometry() for target in targets.getFeatures()]
+    found = sum(any(outline.intersects(site.geometry()) for outline in outlines) for site in withheld.getFeatures())
+    print(f"{found} of {withheld.featureCount()} withheld deposits lie in targets.")
+    print(f"See map.png, report.html and demo.qgz in {folder}")
+    project.clear()
+
+
+if __name__ == "__main__":
+    output = Path(sys.argv[1]).resolve()
+    run_chain(output)
+    application = QgsApplication([], False)
+    application.initQgis()
+    present(output)
+    application.exitQgis()
