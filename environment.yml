@@ -13,6 +13,7 @@ dependencies:
   - numba
   - scikit-learn
   - rasterio
+  - affine>=3
   - pyogrio
   - shapely
   - pyproj

@@ -41,12 +41,14 @@ WINDOW_METHODS = ("patches", "published")
 METHODS = ("ensemble", "cnn", "forest", "weights_of_evidence", *WINDOW_METHODS)
 VALIDATIONS = ("spatial", "none")
 DEVICES = ("auto", "cpu", "cuda")
-FOLDS = 5
+DEALS = 3
 SHARES = (5, 10, 20)
 MAX_WINDOW = 255
 SEED = 0
 AREA_PERCENT = 5.0
 KNOWN_WITHIN_CELLS = 1.5
+# The share of the ground below each colour of a score map, so that the best ground stands out.
+SCORE_COLOURS = {0: "#000004", 0.5: "#2c0b57", 0.8: "#781c6d", 0.95: "#cf4446", 0.99: "#fb9b06", 1: "#fcffa4"}
 FLAG_LABELS = ("unlike the training ground", "a layer is missing")
 FUZZY_OPERATORS = ("gamma", "and", "or", "product", "sum")
 FUZZY_GAMMA = 0.9

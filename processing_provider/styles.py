@@ -7,6 +7,8 @@ from pathlib import Path
 
 from qgis.core import (
     Qgis,
+    QgsBasicNumericFormat,
+    QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsFillSymbol,
     QgsHillshadeRenderer,
@@ -27,7 +29,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor, QPainter
 
-from ..core_models.defaults import FLAG_LABELS
+from ..core_models.defaults import FLAG_LABELS, SCORE_COLOURS
 from ..core_models.files.layer import VECTOR_DRIVERS
 
 Style = Callable[[QgsMapLayer], None]
@@ -35,7 +37,6 @@ Style = Callable[[QgsMapLayer], None]
 SAMPLE_SIDE = 200
 LABELLED_TARGETS = 25
 VIRIDIS = ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725")
-INFERNO = ("#000004", "#2c0b57", "#781c6d", "#cf4446", "#fb9b06", "#fcffa4")
 BLUE_RED = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
 # Blue lows to magenta highs, each colour on an equal area, as geophysical maps are drawn.
 GEOPHYSICS = (
@@ -69,6 +70,11 @@ def _colour(layer: QgsRasterLayer, colours: Sequence[str], shares: Sequence[floa
         [QgsColorRampShader.ColorRampItem(at, QColor(colour), f"{at:.4g}") for at, colour in stops.items()]
     )
     ramp.setSourceColorRamp(ramp.createColorRamp())
+    digits, legend = QgsBasicNumericFormat(), QgsColorRampLegendNodeSettings()
+    digits.setRoundingType(QgsBasicNumericFormat.RoundingType.SignificantFigures)
+    digits.setNumberDecimalPlaces(3)
+    legend.setNumericFormat(digits)
+    ramp.setLegendSettings(legend)
     shader = QgsRasterShader(min(stops), max(stops))
     shader.setRasterShaderFunction(ramp)
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
@@ -86,7 +92,7 @@ def components(layer: QgsRasterLayer) -> None:
 
 
 def score(layer: QgsRasterLayer) -> None:
-    _colour(layer, INFERNO, (0, 0.5, 0.8, 0.95, 0.99, 1))
+    _colour(layer, list(SCORE_COLOURS.values()), list(SCORE_COLOURS))
 
 
 def magnetics(layer: QgsRasterLayer) -> None:

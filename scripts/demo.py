@@ -14,6 +14,7 @@ from qgis.core import (
     QgsLayoutPoint,
     QgsLayoutSize,
     QgsMapLayer,
+    QgsMapLayerLegendUtils,
     QgsMarkerSymbol,
     QgsPrintLayout,
     QgsProject,
@@ -61,7 +62,7 @@ def points(path: Path, name: str, shape: str, colour: str, size: float) -> QgsVe
 def draw(project: QgsProject, layers: list[QgsMapLayer], path: Path) -> None:
     layout = QgsPrintLayout(project)
     layout.initializeDefaults()
-    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(262, 172))
+    layout.pageCollection().page(0).setPageSize(QgsLayoutSize(266, 172))
     frame = QgsLayoutItemMap(layout)
     frame.attemptSetSceneRect(QRectF(4, 14, 210, 154))
     frame.setLayers(layers)
@@ -73,7 +74,14 @@ def draw(project: QgsProject, layers: list[QgsMapLayer], path: Path) -> None:
     title.attemptSetSceneRect(QRectF(4, 4, 250, 9))
     legend = QgsLayoutItemLegend(layout)
     legend.setLinkedMap(frame)
-    legend.setLegendFilterByMapEnabled(True)
+    legend.setAutoUpdateModel(False)
+    for node in legend.model().rootGroup().findLayers():
+        if node.layer() not in layers:
+            legend.model().rootGroup().removeChildNode(node)
+        elif isinstance(node.layer(), QgsRasterLayer):
+            # Only the colour ramp, without the band's name.
+            QgsMapLayerLegendUtils.setLegendNodeOrder(node, [1])
+            legend.model().refreshLayerLegend(node)
     legend.attemptMove(QgsLayoutPoint(215, 14))
     bar = QgsLayoutItemScaleBar(layout)
     bar.setLinkedMap(frame)
@@ -82,9 +90,7 @@ def draw(project: QgsProject, layers: list[QgsMapLayer], path: Path) -> None:
     bar.attemptMove(QgsLayoutPoint(216, 155))
     for item in (frame, title, legend, bar):
         layout.addLayoutItem(item)
-    settings = QgsLayoutExporter.ImageExportSettings()
-    settings.dpi = 110
-    if QgsLayoutExporter(layout).exportToImage(str(path), settings) != QgsLayoutExporter.ExportResult.Success:
+    if not QgsLayoutExporter(layout).renderPageToImage(0, dpi=110).save(str(path)):
         raise OSError(f"{path} could not be written.")
 
 

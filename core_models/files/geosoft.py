@@ -53,8 +53,8 @@ def read_geosoft(path: Path) -> tuple[np.ndarray, Grid]:
     if order == -1:
         values, along, between = values.T, between, along
     # The header places the centre of the first cell, at the bottom left, and turns anticlockwise about it.
-    corner = Affine.translation(-0.5, len(values) - 0.5) * Affine.scale(1, -1)
-    transform = Affine.translation(x, y) * Affine.rotation(rotation) * Affine.scale(along, between) * corner
+    corner = Affine.translation(-0.5, len(values) - 0.5) @ Affine.scale(1, -1)
+    transform = Affine.translation(x, y) @ Affine.rotation(rotation) @ Affine.scale(along, between) @ corner
     return values[::-1], Grid(transform, values.shape, sidecar_crs(path))
 
 

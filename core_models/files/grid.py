@@ -104,7 +104,7 @@ class Grid:
         return self.with_cell(float(f"{sides.min():.9g}"))
 
     def part(self, tile: Tile) -> "Grid":
-        return replace(self, transform=self.transform * Affine.translation(tile.column, tile.row), shape=tile.shape)
+        return replace(self, transform=self.transform @ Affine.translation(tile.column, tile.row), shape=tile.shape)
 
     def tile_over(self, bounds: Bounds, crs: str | None) -> Tile:
         """The cells that cover `bounds`, whether or not they are on the grid."""
@@ -119,7 +119,7 @@ class Grid:
         if not systems.same(self.crs, other.crs):
             return None
         corners = np.array([[0, 0], [self.shape[1], 0], [0, self.shape[0]]])
-        shifts = apply(~other.transform * self.transform, corners) - corners
+        shifts = apply(~other.transform @ self.transform, corners) - corners
         column, row = np.round(shifts[0])
         return (int(row), int(column)) if np.abs(shifts - (column, row)).max() < LATTICE_TOLERANCE else None
 

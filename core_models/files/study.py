@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import journal
+from ..defaults import DEALS, WINDOW_METHODS, Training
 from ..errors import InputError
 from ..evidence.census import Census, take_census
 from ..geochemistry.assays import read_assay
-from ..prospectivity.folds import Folds, block_side
+from ..prospectivity.folds import Folds, block_side, deal_folds
 from ..prospectivity.labels import Labels, make_labels
 from . import crs as systems
 from . import vectors
@@ -28,13 +29,15 @@ class Study:
     ground: np.ndarray  # the cells that may carry labels
     labels: Labels
 
-    def folds(self, block_size: float | None, buffer: float | None, seed: int) -> Folds:
+    def folds(self, block_size: float | None, buffer: float | None, settings: Training) -> list[Folds]:
         cell = self.evidence.grid.cell_size
         side = max(round(block_size / cell), 1) if block_size else block_side(self.ground, self.labels.deposits)
         rim = None if buffer is None else round(buffer / cell)
         if self.ground.size / side**2 > MAX_BLOCKS or (rim or 0) > 4 * side:
             raise InputError(f"Blocks of {side * cell:g} m are too small for this grid and buffer. Raise BLOCK_SIZE.")
-        return Folds(self.evidence.shape, self.labels.deposits, self.labels.background, side, rim, seed)
+        # The paper's network trains too slowly to deal more than once.
+        deals = 1 if settings.method in WINDOW_METHODS else DEALS
+        return deal_folds(self.evidence.shape, self.labels, side, rim, deals, settings.seed)
 
 
 def open_study(

@@ -57,6 +57,11 @@ def _skew(values: np.ndarray) -> float:
     return float(np.mean((values - values.mean()) ** 3) / max(values.std() ** 3, 1e-300))
 
 
+def is_concentration(name: str, values: np.ndarray) -> bool:
+    """Whether a field cannot be negative: it never is, and is named or skewed like an assay."""
+    return bool(values.min() >= 0) and (names_an_analyte(name) or _skew(values) > MIN_SKEW)
+
+
 def wants_log(values: np.ndarray, given_sill: float | None = None) -> bool:
     """Whether values are best kriged as logarithms. A given sill tells by the variance that it is nearer to."""
     values = values[np.isfinite(values)]

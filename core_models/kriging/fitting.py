@@ -75,6 +75,7 @@ class Fitter:
         distances = np.hypot(*offsets.T)
 
         # Kriging only uses the variogram across a neighbourhood, so distant lags are left out.
+        nearest = np.median(distances[: near.size : near.shape[1]])
         neighbourhood = np.quantile(distances[: near.size], 0.95)
         longest = min(5 * neighbourhood, 0.6 * distances.max()) if len(points) > 10 else distances.max()
         shortest = np.sort(distances)[min(100, len(distances) // 20)]
@@ -87,7 +88,8 @@ class Fitter:
         doubled = 2 * np.arctan2(*offsets.T)
         self.directions = np.array([np.cos(doubled), np.sin(doubled)]) * (distances <= neighbourhood)
 
-        ranges = np.geomspace(1.5 * self.lags[0], 6 * self.lags[-1], RANGES)
+        # A structure shorter than the spacing is a nugget in disguise, and would put a pimple on every sample.
+        ranges = np.geomspace(min(2 * nearest, self.lags[-1]), 6 * self.lags[-1], RANGES)
         self.shapes = [Structure(model, 1.0, float(reach)) for model in models for reach in ranges]
         self.curves = np.array([Variogram((shape,)).semivariance(self.lags) for shape in self.shapes])
         first = np.arange(len(models)) * RANGES

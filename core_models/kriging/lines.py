@@ -1,5 +1,7 @@
 """Kriging for readings that are dense along lines and sparse across them."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import Delaunay, KDTree, QhullError
@@ -21,6 +23,7 @@ STRIKE_CELLS, STRIKE_SMOOTHING = 2, 2.0
 MAX_STRIKE_CELLS = 4e6
 # Where the strike is perfectly clear, the range along it is this many times the range across it.
 ELONGATION = 4.0
+LEAST_NUGGET = 1e-5
 CHUNK = 16_384
 
 
@@ -38,7 +41,7 @@ def line_spacing(points: np.ndarray) -> float:
         areas = np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0])
         middle_sides = np.sort(np.linalg.norm(sides, axis=2), axis=1)[:, 1]
         spacings.append(np.quantile(middle_sides, 0.5, weights=np.sqrt(areas), method="inverted_cdf"))
-    if not spacings or np.median(spacings) * STEPS_PER_SPACING > np.ptp(points, axis=0).max() * 4:
+    if not spacings or np.linalg.eigvalsh(np.cov(points.T))[0] < (0.2 * np.median(spacings)) ** 2:
         raise InputError("The readings lie along a single line, which cannot be gridded.")
     return float(np.median(spacings))
 
@@ -82,7 +85,7 @@ class LineKriging:
         self.coverage = Coverage(self.points, max_distance, max(1.5 * self.spacing, usual_reach(self.points)))
         journal.progress(0.2)
         fitter = Fitter(self.points, ("exponential", "cauchy"), self._checks(None if lines is None else lines[first]))
-        self.variogram = fitter.fit(self.values[0], Variogram(())).variogram
+        self.variogram = self._with_real_nugget(fitter.fit(self.values[0], Variogram(())).variogram)
         with journal.stage(0.3, 1):
             self._find_strike()
 
@@ -96,6 +99,16 @@ class LineKriging:
         enough = elsewhere.sum(axis=1) >= CHECK_NEIGHBOURS
         picks = np.argsort(~elsewhere[enough], axis=1, kind="stable")[:, :CHECK_NEIGHBOURS]
         return (checked[enough], np.take_along_axis(near[enough], picks, axis=1)) if enough.mean() > 0.25 else None
+
+    def _with_real_nugget(self, variogram: Variogram) -> Variogram:
+        """Across lines, missed detail passes for noise. The error along a line bounds what the noise really is."""
+        checked = spread_subset(self.points, CHECKS)
+        near = self.neighbourhoods.near_tree.query(self.points[checked], min(NEAR + 1, len(self.points)))[1][:, 1:]
+        sharp = replace(variogram, nugget=LEAST_NUGGET * variogram.sill)
+        errors = (
+            krige_from(self.points, self.values, [sharp], self.points[checked], near)[0, 0] - self.values[0, checked]
+        )
+        return replace(variogram, nugget=max(min(variogram.nugget, float(np.mean(errors**2))), sharp.nugget))
 
     def _krige(self, targets: np.ndarray, along_strike: bool) -> np.ndarray:
         result = np.full((2, 1, len(targets)), np.nan, np.float32)

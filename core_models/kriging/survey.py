@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import defaults, journal
 from ..errors import InputError, require_choice
-from ..geochemistry.fields import logarithms, wants_log
+from ..geochemistry.fields import is_concentration, logarithms, wants_log
 from ..geochemistry.levelling import Leveller
 from ..tiling import threaded
 from . import drift as drifts
@@ -55,10 +55,12 @@ def prepare_fields(columns: Mapping[str, np.ndarray], transform: str, given: Var
         else:
             sill = given.sill if given and given.structures else None
             is_log = transform == "log" or (transform == "auto" and wants_log(known, sill))
-            lowest = 0.0 if transform == "auto" and known.min() >= 0 else -np.inf
+            lowest = 0.0 if transform == "auto" and is_concentration(name, known) else -np.inf
             fields.append(Field(name, logarithms(values) if is_log else values, is_log, lowest))
     if not fields:
-        raise InputError(f"There is nothing to krige: {journal.listing(reasons) or 'no field holds measurements'}.")
+        raise InputError(
+            f"There is nothing to krige: {journal.listing(reasons) or 'no field looks like an assay; set FIELDS'}."
+        )
     for reason in reasons:
         journal.warn(f"{reason}, so it is left out.")
     return fields

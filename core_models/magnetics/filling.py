@@ -1,7 +1,7 @@
 """Making a grid whole and periodic, so that its transform does not ring."""
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 
 TENSION = 0.1
 ITERATIONS = 40
@@ -55,7 +55,7 @@ def _relax(values: np.ndarray, free: np.ndarray) -> None:
     direction = residual = -gradient(solution)
     for _ in range(ITERATIONS):
         response, size = gradient(direction), residual @ residual
-        if not direction @ response > 0:
+        if not min(size, direction @ response) > 1e-30:
             break
         step = size / (direction @ response)
         solution, residual = solution + step * direction, residual - step * response
@@ -78,6 +78,11 @@ def _bridge(values: np.ndarray, length: int) -> np.ndarray:
     distance = np.arange(1, length + 1, dtype=np.float32)[:, None]
     fade = np.cos(np.pi / 2 * np.minimum(distance / (0.5 * length + 1), 1)) ** 2
     run = SLOPE_CELLS * (1 - np.exp(-distance / SLOPE_CELLS))
-    leaving = fade * (values[-1] + run * (values[-1] - values[-2]))
-    arriving = fade * (values[0] + run * (values[0] - values[1]))
-    return leaving + arriving[::-1]
+    # Detail along the edge dies away over its own width, as a real field's does; else noise would become stripes.
+    widths = np.minimum(distance * np.linspace(0, np.pi, values.shape[1], endpoint=False, dtype=np.float32), 30)
+    bridge = np.zeros(widths.shape, np.float32)
+    reach = length // 2 + 1
+    decay = fade[:reach] * np.exp(-widths[:reach])
+    for rows, (edge, inner) in ((bridge, values[[-1, -2]]), (bridge[::-1], values[[0, 1]])):
+        rows[:reach] += decay * ((1 + widths[:reach]) * fft.dct(edge) + run[:reach] * fft.dct(edge - inner))
+    return fft.idct(bridge, overwrite_x=True, workers=-1)

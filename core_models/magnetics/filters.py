@@ -11,6 +11,7 @@ from .spectrum import Spectrum
 # Level errors are taken to vary over more than this many line spacings along a line,
 # and under this many across the lines.
 CORRUGATION_ALONG, CORRUGATION_ACROSS = 30, 4
+HARMLESS_GAIN = 2
 
 
 class Direction(NamedTuple):
@@ -24,7 +25,8 @@ def reduce_to_pole(
     """Change the spectrum to what vertical field and magnetisation would give.
 
     Near the magnetic equator, features striking north-south are barely recorded, and restoring them
-    fully would stretch noise into stripes. Past `max_gain` the gain falls away again instead.
+    fully would stretch noise into stripes. Past `max_gain` the gain falls away again instead, and
+    it does so sooner at wavelengths where the grid holds little but noise.
     """
     radial = np.maximum(spectrum.radial, np.float32(1e-30))
     distortion = np.ones((), np.complex64)
@@ -34,7 +36,13 @@ def reduce_to_pole(
         down, level = float(np.sin(np.radians(inclination))), float(np.cos(np.radians(inclination)))
         distortion = distortion * (down + 1j * level * spectrum.along(declination) / radial)
     distortion[0, 0] = 1
-    spectrum.coefficients *= distortion.conj() / np.maximum(np.abs(distortion), 1 / max_gain) ** 2
+    size, limit = np.abs(distortion), np.float32(max_gain)
+    if size.min() < 1 / HARMLESS_GAIN and max_gain > HARMLESS_GAIN:
+        wavenumbers, power = radial_power(spectrum)
+        noise = max(np.median(power[len(power) * 3 // 4 :]), 1e-300)
+        limits = np.sqrt(power / noise).clip(HARMLESS_GAIN, max_gain)
+        limit = np.interp(radial, wavenumbers, limits).astype(np.float32)
+    spectrum.coefficients *= distortion.conj() / np.maximum(size, 1 / limit) ** 2
 
 
 def field(spectrum: Spectrum) -> np.ndarray:

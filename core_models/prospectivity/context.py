@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from ..defaults import MAX_WINDOW
-from ..errors import InputError
 from ..tiling import threaded
 
-WINDOW = 127
+WINDOWS = (7, 15, 31, 63, 127)
+# A window much wider than this share of the area's side tells only where a cell is.
+WIDEST_SHARE = 0.65
 TAPS = np.argwhere(np.ones((3, 3))) - 1
+
+
+def usual_window(cells: int) -> int:
+    return max((window for window in WINDOWS if window <= WIDEST_SHARE * cells**0.5), default=WINDOWS[0])
 
 
 def depth_for(window: int) -> int:
     """How many doublings fit in a window of this many cells."""
-    if not 3 <= window <= MAX_WINDOW:
-        raise InputError(f"WINDOW must be from 3 to {MAX_WINDOW} cells, not {window}.")
     return (window + 1).bit_length() - 2
 
 
@@ -75,6 +77,11 @@ class Context:
 def summaries_of(samples: np.ndarray, depth: int) -> np.ndarray:
     """(feature, n) from described cells."""
     return np.ascontiguousarray(samples[:, :, : 2 * depth + 1].reshape(len(samples), -1).T)
+
+
+def summary_levels(channels: int, depth: int) -> np.ndarray:
+    """The level of each feature that `summaries_of` gives."""
+    return np.tile(np.r_[: depth + 1, 1 : depth + 1], channels)
 
 
 def windows_of(samples: np.ndarray, depth: int) -> np.ndarray:

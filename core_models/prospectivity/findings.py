@@ -17,7 +17,7 @@ class Findings:
     importance: dict[str, float]
     curve: Curve
     skills: dict[str, Skill] = field(default_factory=dict)  # the model, then its baselines; empty if not validated
-    folds: int = 0
+    folds: list[int] = field(default_factory=list)  # how many in each deal
     block_metres: float = 0
     buffer_metres: float = 0
 
@@ -36,5 +36,8 @@ class Findings:
 
     @classmethod
     def unpack(cls, stored: dict[str, Any]) -> "Findings":
-        skills = {name: Skill(np.array(s["ranks"]), np.array(s["clusters"])) for name, s in stored["skills"].items()}
+        skills = {
+            name: Skill(**{key: np.array(row) for key, row in skill.items()})
+            for name, skill in stored["skills"].items()
+        }
         return cls(**{**stored, "skills": skills})

@@ -10,11 +10,14 @@ from ..arrays import Arrays
 from ..defaults import Training
 from ..errors import InputError
 from ..tiling import threaded
-from .context import Context, summaries_of
+from .context import Context, summaries_of, summary_levels
 from .scorer import Curve
 
-TREES_PER_MEMBER = 64
-MIN_NEGATIVES, MIN_LEAF = 20, 3
+TREES_PER_MEMBER = 72
+NEGATIVES_PER_DEPOSIT, MIN_NEGATIVES, MIN_LEAF = 3, 20, 5
+# A few deposits cannot tell a wide setting from a coincidence, so some trees see only these levels of context.
+# Their share is this many over the number of deposits, up to a limit.
+LOCAL_LEVELS, LOCAL_DEPOSITS, MAX_LOCAL_SHARE = (0, 2), 5, 2 / 3
 CHUNK = 256
 BLOCK = 32_768
 
@@ -37,18 +40,24 @@ class Forest:
         cls, samples: np.ndarray, depth: int, weights: np.ndarray, chances: np.ndarray, settings: Training
     ) -> "Forest":
         """`samples` are the deposits, weighted (member, deposit), then the negatives, drawn by their `chances`."""
+        import sklearn
         from sklearn.tree import ExtraTreeClassifier
 
         table, rng = np.ascontiguousarray(summaries_of(samples, depth).T), np.random.default_rng(settings.seed)
         deposits = weights.shape[1]
-        negatives = max(deposits, MIN_NEGATIVES)
+        negatives = max(NEGATIVES_PER_DEPOSIT * deposits, MIN_NEGATIVES)
         is_deposit = np.arange(deposits + negatives) < deposits
-        trees = []
+        levels, local = summary_levels(samples.shape[1], depth), min(LOCAL_DEPOSITS / deposits, MAX_LOCAL_SHARE)
+        trees, features = [], []
         for row in journal.counted(weights):
             balance = np.r_[row * negatives / row.sum(), np.ones(negatives)]
             for drawn in deposits + rng.choice(len(chances), (TREES_PER_MEMBER, negatives), p=chances):
+                view = np.flatnonzero(levels <= (rng.choice(LOCAL_LEVELS) if rng.random() < local else depth))
+                seen = table[np.r_[:deposits, drawn]].take(view, axis=1)
                 tree = ExtraTreeClassifier(min_samples_leaf=MIN_LEAF, random_state=int(rng.integers(2**31)))
-                trees.append(tree.fit(table[np.r_[:deposits, drawn]], is_deposit, balance, check_input=False).tree_)
+                with sklearn.config_context(skip_parameter_validation=True):
+                    trees.append(tree.fit(seen, is_deposit, balance, check_input=False).tree_)
+                features.append(view[trees[-1].feature.clip(0)])
         roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
         children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
         offsets = np.repeat(roots, [tree.node_count for tree in trees])
@@ -56,7 +65,7 @@ class Forest:
         return cls(
             roots.reshape(len(weights), -1).astype(np.uint32),
             np.where(children < 0, 0, children + offsets[:, None]).astype(np.uint32),
-            np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.uint32),
+            np.concatenate(features).astype(np.uint32),
             np.concatenate(thresholds),
         )
 

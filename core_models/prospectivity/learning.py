@@ -1,6 +1,6 @@
 """Fitting and restoring any of the methods."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from .. import defaults, journal
 from ..arrays import Arrays
@@ -11,6 +11,7 @@ from ..evidence.census import Census
 from ..evidence.components import fit_components
 from ..evidence.encoding import fit_encoder
 from ..tiling import Bands
+from .context import usual_window
 from .ensemble import Ensemble
 from .labels import Labels
 from .scorer import Channels, Scorer
@@ -32,7 +33,7 @@ class Learner:
 
     def __init__(self, evidence: Bands, bands: list[Band], census: Census, settings: Training) -> None:
         _check(settings)
-        self.settings = settings
+        self.settings = settings = _resolved(settings, census)
         encoder = fit_encoder(bands, census, "minmax" if settings.method in WINDOW_METHODS else "rank")
         self.channels = Channels(evidence, encoder)
         if settings.method in WINDOW_METHODS:
@@ -47,6 +48,14 @@ class Learner:
 
             return SlidingWindow.fit(self.channels, labels, self.settings, self.components)
         return _plain_scorer(self.settings).fit(self.channels, labels, self.settings)
+
+
+def _resolved(settings: Training, census: Census) -> Training:
+    """With all that shapes the network filled in, so that a saved model does not depend on defaults."""
+    if settings.method in WINDOW_METHODS:
+        window, kernels = settings.window or defaults.PUBLISHED_WINDOW, settings.kernels or defaults.PUBLISHED_KERNELS
+        return replace(settings, window=window, kernels=kernels)
+    return replace(settings, window=settings.window or usual_window(int(census.complete.sum())))
 
 
 def restore_scorer(arrays: Arrays, settings: Training) -> Scorer:
@@ -64,6 +73,8 @@ def _plain_scorer(settings: Training) -> type[WeightsOfEvidence] | type[Ensemble
 def _check(settings: Training) -> None:
     require_choice("METHOD", settings.method, defaults.METHODS)
     require_choice("DEVICE", settings.device, defaults.DEVICES)
+    if not 3 <= (settings.window or 3) <= defaults.MAX_WINDOW:
+        raise InputError(f"WINDOW must be from 3 to {defaults.MAX_WINDOW} cells, not {settings.window}.")
     for setting in fields(settings):
         value = getattr(settings, setting.name)
         if setting.name in ("method", "device", "seed") or value == setting.default:

@@ -42,10 +42,6 @@ def squash(values: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * values / np.sqrt(4 + values**2)
 
 
-def score_and_spread(members: np.ndarray) -> np.ndarray:
-    return np.array([squash(members.mean(axis=0)), squash(members).std(axis=0)])
-
-
 @dataclass
 class Channels:
     """A stack as a model sees it."""

@@ -22,19 +22,27 @@ def percentiles(scores: np.ndarray, ground: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Skill:
-    """`ranks` holds each deposit's percentile. Deposits that share a cluster are not independent evidence."""
+    """A percentile for each test, with the deposit tested and its cluster. Tests in one cluster are not independent."""
 
     ranks: np.ndarray
+    deposits: np.ndarray
     clusters: np.ndarray
+
+    @property
+    def count(self) -> int:
+        return len(np.unique(self.deposits))
 
     @property
     def independent(self) -> float:
         """How many unrelated deposits would tell as much."""
         sizes = np.unique(self.clusters, return_counts=True)[1]
-        if len(sizes) < FEW_DEPOSITS or not self.ranks.var():
-            # Too few clusters to measure how alike their members are, so each counts once.
-            return float(sizes.sum() ** 2 / (sizes**2).sum())
-        return min(float(self.ranks.var(ddof=1)) / max(_error(self.ranks, self.clusters) ** 2, 1e-12), len(self.ranks))
+        whole_clusters = float(sizes.sum() ** 2 / (sizes**2).sum())
+        if len(sizes) < 2 or not self.ranks.var():
+            return whole_clusters
+        measured = min(float(self.ranks.var(ddof=1)) / max(_error(self.ranks, self.clusters) ** 2, 1e-12), self.count)
+        # A few clusters say little about how alike their members are, so then each counts about once.
+        trust = len(sizes) / (len(sizes) + FEW_DEPOSITS)
+        return 1 / (trust / measured + (1 - trust) / whole_clusters)
 
     @property
     def auc(self) -> Interval:
@@ -83,8 +91,8 @@ def verdict(model: Skill, baselines: dict[str, Skill]) -> tuple[str, bool]:
         else:
             sentences.append(f"It is no better than {name}.")
             doubtful = True
-    if (count := len(model.ranks)) < FEW_DEPOSITS:
-        sentences.append(f"With only {count} deposit(s) to test on, validation can tell very little.")
+    if model.count < FEW_DEPOSITS:
+        sentences.append(f"With only {model.count} deposit(s) to test on, validation can tell very little.")
         doubtful = True
     return " ".join(sentences), doubtful
 

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from .. import defaults, journal, training
 from ..arrays import Arrays
-from ..defaults import MAX_WINDOW, Training
+from ..defaults import Training
 from ..devices import choose_device
 from ..errors import InputError
 from ..evidence.components import Components
@@ -38,11 +38,10 @@ class SlidingWindow:
 
     @classmethod
     def untrained(cls, channels: int, components: int, settings: Training) -> Self:
-        window, kernels = settings.window or defaults.PUBLISHED_WINDOW, settings.kernels or defaults.PUBLISHED_KERNELS
-        if window > MAX_WINDOW:
-            raise InputError(f"WINDOW must be at most {MAX_WINDOW} cells, not {window}.")
+        assert settings.window and settings.kernels
         with training.seeded(settings.seed):
-            return cls(WindowNetwork(channels, components, window, kernels, settings.stride), settings.device)
+            network = WindowNetwork(channels, components, settings.window, settings.kernels, settings.stride)
+        return cls(network, settings.device)
 
     @classmethod
     def fit(cls, channels: Channels, labels: Labels, settings: Training, components: Components) -> Self:

@@ -23,19 +23,21 @@ class Validation:
     model: Skill
     baselines: dict[str, Skill]
     importance: np.ndarray | None  # for each band, at held-out deposits
-    folds: Folds
+    deals: list[Folds]
 
 
-def cross_validate(learner: Learner, labels: Labels, folds: Folds, thorough: bool = True) -> Validation | None:
+def cross_validate(learner: Learner, labels: Labels, deals: list[Folds], thorough: bool = True) -> Validation | None:
     """Each deposit is ranked among the held-out ground of its own fold. None if no fold can be tested.
 
     `thorough` adds the baselines and the importance of the layers.
     """
     channels = learner.channels
-    ranks = np.full((3, len(labels.deposits)), np.nan)
+    ranks = np.full((3, len(deals), len(labels.deposits)), np.nan)
     falls = []
 
-    def test(fold: int) -> None:
+    def test(turn: tuple[int, int]) -> None:
+        deal, fold = turn
+        folds = deals[deal]
         training = labels.within(partial(folds.clear_of, fold))
         hidden = folds.of(labels.deposits) == fold
         ground = labels.background[folds.of(labels.background) == fold]
@@ -47,21 +49,23 @@ def cross_validate(learner: Learner, labels: Labels, folds: Folds, thorough: boo
         scores = [channels.score(scorer, cells)]
         if thorough:
             scores += [_forest_baseline(channels, training, cells), -KDTree(training.deposits).query(cells)[0]]
+        if thorough and deal == 0:
             explained = labels.deposits[hidden][:: 1 + hidden.sum() // (EXPLAINED_PER_FOLD + 1)]
             falls.append(contributions(channels, scorer, explained, training.background))
-        for row, values in zip(ranks, scores, strict=False):
+        for row, values in zip(ranks[:, deal], scores, strict=False):
             row[hidden] = percentiles(*np.split(values, [hidden.sum()]))
 
-    journal.staged_map(test, range(folds.count))
+    journal.staged_map(test, [(deal, fold) for deal, folds in enumerate(deals) for fold in range(folds.count)])
     tested = ~np.isnan(ranks[0])
     if not tested.any():
         return None
-    if not tested.all():
-        journal.warn(f"{(~tested).sum()} deposit(s) could not be tested: hiding them left nothing to learn from.")
-    model, forest, distance = (Skill(row[tested], block_numbers(labels.deposits[tested], folds.side)) for row in ranks)
-    if not thorough:
-        return Validation(model, {}, None, folds)
-    return Validation(model, {FOREST: forest, DISTANCE: distance}, np.vstack(falls).mean(axis=0), folds)
+    if untested := (~tested.any(axis=0)).sum():
+        journal.warn(f"{untested} deposit(s) could not be tested: hiding them left nothing to learn from.")
+    deposits = np.nonzero(tested)[1]
+    clusters = block_numbers(labels.deposits[deposits], deals[0].side)
+    model, forest, distance = (Skill(row[tested], deposits, clusters) for row in ranks)
+    baselines = {FOREST: forest, DISTANCE: distance} if thorough else {}
+    return Validation(model, baselines, np.vstack(falls).mean(axis=0) if falls else None, deals)
 
 
 def _forest_baseline(channels: Channels, labels: Labels, cells: np.ndarray) -> np.ndarray:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from ..prospectivity.skill import percentiles
+from ..defaults import SCORE_COLOURS
 from .page import new_figure
 
-LABELLED_TARGETS = 15
+LABELLED_TARGETS = 25
 OUTLINE = "#00e5ff"
 
 
@@ -27,11 +28,16 @@ class Picture:
     def aspect(self) -> float:
         return self.values.shape[0] / self.values.shape[1]
 
-    def draw(self, axes: Axes, colours: str, label: str = "", limits: tuple[float, float] | None = None) -> None:
+    def draw(self, axes: Axes, label: str = "", is_score: bool = True) -> None:
+        """Without a label there are no axes or colour bar."""
         west, south, east, north = self.bounds
-        image = axes.imshow(self.values, cmap=colours, extent=(west, east, south, north), interpolation="nearest")
-        if limits:
-            image.set_clim(*limits)
+        image = axes.imshow(self.values, extent=(west, east, south, north), interpolation="nearest")
+        if is_score:
+            marks = np.nanquantile(self.values, list(SCORE_COLOURS))
+            stops = (
+                zip((marks - marks[0]) / np.ptp(marks), SCORE_COLOURS.values(), strict=True) if np.ptp(marks) else None
+            )
+            image.set_cmap(LinearSegmentedColormap.from_list("score", list(stops or SCORE_COLOURS.values()), 2048))
         if label:
             axes.figure.colorbar(image, ax=axes, label=label, shrink=0.7)
             axes.ticklabel_format(style="plain", useOffset=False)
@@ -49,23 +55,23 @@ def target_map(scores: Picture, deposits: np.ndarray, outlines: Sequence[np.ndar
     """`peaks` are in order of rank."""
     figure = map_figure(scores)
     axes = figure.subplots()
-    scores.draw(axes, "inferno", "Score")
+    scores.draw(axes, "Score")
     axes.add_collection(LineCollection(outlines, colors=OUTLINE, linewidths=0.7, label="Target"), autolim=False)
     _mark(axes, deposits)
     halo = [withStroke(linewidth=2.5, foreground="black")]
+    room = np.array([0.07, 0.025]) * np.ptp(np.reshape(scores.bounds, (2, 2)), axis=0).max()
     for rank, peak in enumerate(peaks[:LABELLED_TARGETS], 1):
+        if (np.abs(peaks[: rank - 1] - peak) < room).all(axis=1).any():
+            continue
         axes.annotate(f"P-{rank}", tuple(peak), (6, 6), textcoords="offset points", color="white", path_effects=halo)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 
 def side_by_side(maps: dict[str, Picture], deposits: np.ndarray) -> Figure:
-    """Each map by rank, so that their colours can be compared."""
     figure = new_figure(9.5, min(9.5 / len(maps) * next(iter(maps.values())).aspect, 5) + 0.4)
     for axes, (title, picture) in zip(figure.subplots(1, len(maps), squeeze=False)[0], maps.items(), strict=True):
-        scored = ~np.isnan(picture.values)
-        ranks = np.where(scored, percentiles(picture.values, picture.values[scored]), np.nan)
-        Picture(ranks**3, picture.bounds).draw(axes, "inferno")
+        picture.draw(axes)
         _mark(axes, deposits, size=12)
         axes.set_title(title)
     return figure

@@ -18,6 +18,7 @@ h1 {{ border-bottom: 3px solid {ACCENT} }} h2 {{ margin-top: 2.2rem }}
 img {{ max-width: 100% }} figure {{ margin: 1rem 0 }} figcaption {{ color: {MUTED}; font-size: .9rem }}
 table {{ border-collapse: collapse; font-size: .9rem; display: block; overflow-x: auto; margin: 1rem 0 }}
 th, td {{ padding: .25rem .7rem; border-bottom: 1px solid #d8dde0; text-align: left; vertical-align: top }}
+td.short {{ white-space: nowrap }}
 td.number {{ text-align: right; font-variant-numeric: tabular-nums }}
 .verdict {{ padding: .8rem 1rem; border-left: 5px solid #2e7d4f; background: #eef7f1 }}
 .doubtful {{ border-color: {ACCENT}; background: #fcf0ea }}
@@ -88,4 +89,4 @@ def _cell(value: object) -> str:
     if isinstance(value, float | np.floating):
         text = "" if np.isnan(value) else f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:.3g}"
         return f'<td class="number">{text}</td>'
-    return f"<td>{escape(str(value))}</td>"
+    return f"<td{' class=short' * (len(str(value)) < 20)}>{escape(str(value))}</td>"

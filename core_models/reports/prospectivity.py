@@ -43,11 +43,12 @@ def prospectivity_page(
     _add_targets(page, targets)
     page.heading("Validation")
     if findings.skills:
+        repeats = f"This was done {len(findings.folds)} times, with the blocks shifted. " * (len(findings.folds) > 1)
         page.paragraph(
-            f"The ground was cut into blocks of {findings.block_metres / 1000:.3g} km and dealt into {findings.folds} "
-            f"folds. Each fold, with a buffer of {findings.buffer_metres / 1000:.3g} km, was hidden in turn, and its "
-            "deposits were ranked among its ground by a model trained on the rest. Known deposits lie where people "
-            "have looked, so skill under cover or in a new district may be lower."
+            f"The ground was cut into blocks of {findings.block_metres / 1000:.3g} km and dealt into "
+            f"{max(findings.folds)} folds. Each fold, with a buffer of {findings.buffer_metres / 1000:.3g} km, was "
+            f"hidden in turn, and its deposits were ranked among its ground by a model trained on the rest. {repeats}"
+            "Known deposits lie where people have looked, so skill under cover or in a new district may be lower."
         )
         add_skill(page, findings.skills)
     else:
@@ -56,7 +57,7 @@ def prospectivity_page(
 
     page.heading("Uncertainty")
     figure = map_figure(uncertainty, 5.5)
-    uncertainty.draw(figure.subplots(), "viridis", "Uncertainty of the score")
+    uncertainty.draw(figure.subplots(), "Uncertainty of the score", is_score=False)
     page.figure(figure, "How much the model's members disagree. It leaves out errors in the data themselves.")
     if findings.curve:
         page.heading("Training")

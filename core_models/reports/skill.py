@@ -12,8 +12,8 @@ SKILL_HEADER = ["AUC", *(f"Found in the best {percent}%" for percent in SHARES)]
 
 
 def skill_cells(skill: Skill) -> list[str]:
-    found = ["{:.0%} ({:.0%} to {:.0%})".format(*skill.found(percent)) for percent in SHARES]
-    return ["{:.2f} ({:.2f} to {:.2f})".format(*skill.auc), *found]
+    found = ["{:.0%} ({:.0%}–{:.0%})".format(*skill.found(percent)) for percent in SHARES]
+    return ["{:.2f} ({:.2f}–{:.2f})".format(*skill.auc), *found]
 
 
 def add_skill(page: Page, skills: Mapping[str, Skill]) -> None:

@@ -74,8 +74,10 @@ def simulate_survey(seed: int) -> Survey:
     assays = {element: np.round(10**values, 3) for element, values in logs.items()}
     assays["Au"][assays["Au"] < GOLD_DETECTION_LIMIT] = -GOLD_DETECTION_LIMIT
 
-    intrusions = np.vstack([deposits, look_alikes[::2], rng.uniform(0, (WIDTH, HEIGHT), (50, 2))])
-    intrusions += rng.normal(0, 200, intrusions.shape)
+    intrusions = np.vstack(
+        [deposits[np.arange(len(deposits)) % 3 > 0], look_alikes[::2], rng.uniform(0, (WIDTH, HEIGHT), (50, 2))]
+    )
+    intrusions += rng.normal(0, 350, intrusions.shape)
     shallow = np.column_stack([intrusions, rng.uniform((450, 60), (1_000, 400), (len(intrusions), 2))])
     deep = rng.uniform((0, 0, 3_000, -120), (WIDTH, HEIGHT, 7_000, 220), (20, 4))
     return Survey(samples, assays, deposits[:KNOWN], deposits[KNOWN:], np.vstack([shallow, deep]))

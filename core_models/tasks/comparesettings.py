@@ -46,7 +46,7 @@ def run(
     with journal.recorded_problems() as problems:
         with journal.stage(0, 0.01):
             study = open_study(input, deposits, base.seed, training_area)
-        grid, bands, folds = study.evidence.grid, study.evidence.bands, study.folds(None, None, base.seed)
+        grid, bands, folds = study.evidence.grid, study.evidence.bands, study.folds(None, None, base)
         channels = len(fit_encoder(bands, study.census, "minmax").channel_names)
         if not (planned := plan(experiments, base, bands, channels, grid.cell_size)):
             raise InputError("None of the chosen experiments can be run on this stack.")
@@ -74,12 +74,12 @@ def run(
     page.save(output)
 
 
-def _conduct(trial: Trial, study: Study, folds: Folds) -> tuple[Skill, np.ndarray]:
+def _conduct(trial: Trial, study: Study, deals: list[Folds]) -> tuple[Skill, np.ndarray]:
     """Held-out skill, and the map from all the deposits on the stack's own grid."""
     factor, grid, labels = trial.refinement, study.evidence.grid, study.labels
     finer = replace(
         grid,
-        transform=grid.transform * grid.transform.scale(1 / factor),
+        transform=grid.transform @ grid.transform.scale(1 / factor),
         shape=(factor * grid.shape[0], factor * grid.shape[1]),
     )
     evidence = Aligned(copy.copy(study.evidence.raster).keep(trial.bands), finer)
@@ -89,12 +89,10 @@ def _conduct(trial: Trial, study: Study, folds: Folds) -> tuple[Skill, np.ndarra
         background=labels.background * factor,
         allows=lambda cells: study.labels.allows(cells // factor),
     )
-    folds = copy.copy(folds)
-    folds.side, folds.buffer = folds.side * factor, folds.buffer * factor
     with journal.stage(0, 0.01):
         learner = Learner(evidence, evidence.bands, take_census(evidence, evidence.bands), trial.settings)
     with journal.stage(0.01, 0.8):
-        validation = cross_validate(learner, labels, folds, thorough=False)
+        validation = cross_validate(learner, labels, [folds.refined(factor) for folds in deals], thorough=False)
     if validation is None:
         raise InputError("Settings cannot be compared: the deposits are too few or too close together to hide any.")
     with journal.stage(0.8, 1):

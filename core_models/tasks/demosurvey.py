@@ -24,8 +24,9 @@ simulated_magnetics.tif           The same field on {cell} m cells.
 simulated_known_deposits.gpkg     {known} deposits to train on.
 simulated_withheld_deposits.gpkg  {withheld} deposits for the map to find. Do not train on them.
 
-Each deposit has a halo of {pathfinders} beside a magnetic intrusion. There are also {look_alikes} barren
-look-alikes with other elements, and intrusions with no halo. Real districts are much harder.
+Each deposit has a halo of {pathfinders}, and most lie beside a magnetic intrusion.
+There are also {look_alikes} barren look-alikes with other elements, and intrusions with no halo.
+Real districts are much harder.
 """
 
 

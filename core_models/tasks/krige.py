@@ -88,6 +88,8 @@ def _read_fields(
         names = measurement_names(
             {name: column[samples.rows] for name, column in features.columns.items()}, samples.places
         )
+        # In a plain x, y, z table, z is the measurement.
+        names = names or [name for name in features.columns if name.lower() == "z"]
         names = [name for name in names if not level_by or name != features.field(level_by)]
     columns = {}
     for name in names:

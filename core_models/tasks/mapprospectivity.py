@@ -120,13 +120,13 @@ def run(
             results = trainprospectivity.run(
                 stack, deposits, model, training_area, barren, weight_field, validation, block_size, buffer, **training
             )
-        chosen = defaults.Training(**training)
+        trained = load_model(model, defaults.Training(**training).device)
         with journal.stage(0.85, 1):
             return results | map_and_report(
                 stack,
-                load_model(model, chosen.device),
+                trained,
                 deposits,
-                settings | {"cell_size": f"{grid.cell_size:g}"} | asdict(chosen),
+                settings | {"cell_size": f"{grid.cell_size:g}"} | asdict(trained.settings),
                 output,
                 targets,
                 uncertainty,

@@ -45,7 +45,7 @@ def run(
         checked = None
         if validation == "spatial":
             with journal.stage(0.05, 0.7):
-                checked = cross_validate(learner, study.labels, study.folds(block_size, buffer, settings.seed))
+                checked = cross_validate(learner, study.labels, study.folds(block_size, buffer, settings))
             if checked is None:
                 journal.warn("The deposits are too few or too close together to hide some and learn from the others.")
         with journal.stage(0.7 if checked else 0.05, 0.9):
@@ -68,7 +68,7 @@ def run(
                 "buffer": buffer,
             }
             with journal.stage(0.9, 1):
-                map_and_report(input, trained, deposits, names | options | asdict(settings), report=report)
+                map_and_report(input, trained, deposits, names | options | asdict(trained.settings), report=report)
     return results
 
 
@@ -86,8 +86,9 @@ def _train(study: Study, learner: Learner, checked: Validation | None) -> Model:
         scorer.curve,
     )
     if checked:
-        findings.skills, findings.folds = {MODEL: checked.model, **checked.baselines}, checked.folds.count
-        findings.block_metres, findings.buffer_metres = checked.folds.side * cell, checked.folds.buffer * cell
+        findings.skills = {MODEL: checked.model, **checked.baselines}
+        findings.folds = [folds.count for folds in checked.deals]
+        findings.block_metres, findings.buffer_metres = checked.deals[0].side * cell, checked.deals[0].buffer * cell
     ground = draw_background(study.ground, np.random.default_rng(0), NOVELTY_CELLS)
     seen = gather(study.evidence, np.vstack([labels.deposits, ground]), 0, values_at).T
     novelty = Novelty.fit(seen, channels.encoder.numeric)

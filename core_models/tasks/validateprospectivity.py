@@ -35,7 +35,7 @@ def run(
             ground = needs["outside the area"] = ground & limits.mask(raster.grid)
         cells, _ = usable_cells(known, raster.grid, needs)
     side = block_side(ground, cells)
-    skill = Skill(percentiles(scores[*cells.T], scores[ground]), block_numbers(cells, side))
+    skill = Skill(percentiles(scores[*cells.T], scores[ground]), np.arange(len(cells)), block_numbers(cells, side))
     words, doubtful = verdict(skill, {})
     journal.info(f"{skill}.")
     (journal.warn if doubtful else journal.info)(words)

@@ -1,0 +1,98 @@
+"""Gridding and importing flight lines."""
+
+import geopandas
+import numpy as np
+import pandas as pd
+import pytest
+
+from core_models.errors import InputError
+from core_models.tasks import gridflightlines, importlines
+from tests.builders import NORTH, UTM, WEST, centres_of, describe, dipoles, read, sample, write_shapes
+
+
+def fly(spacing=400, azimuth=0):
+    across, along = np.meshgrid(np.arange(-4000, 4001, spacing), np.arange(-4000, 4001, 10), indexing="ij")
+    lines = across // spacing
+    across = across + 8 * np.sin(along / 500 + across)
+    sine, cosine = np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth))
+    east, north = WEST + 7000 + across * cosine + along * sine, NORTH - 6000 - across * sine + along * cosine
+    return np.column_stack([east.ravel(), north.ravel()]), lines.ravel()
+
+
+@pytest.mark.parametrize(("azimuth", "line_field"), [(0, "line"), (63, "")])
+def test_dipoles_are_recovered_between_the_lines(tmp_path, azimuth, line_field):
+    points, lines = fly(azimuth=azimuth)
+    source = write_shapes(tmp_path / "l.gpkg", points, line=lines, nt=dipoles(*points.T, (60, 5), height=400))
+    result = gridflightlines.run(source, "nt", tmp_path / "g.tif", line_field)
+    assert result["line_spacing"] == pytest.approx(400, rel=0.05)
+    assert describe(tmp_path / "g.tif").res == (100, 100)
+    east, north = centres_of(tmp_path / "g.tif")
+    truth, inside = dipoles(east, north, (60, 5), height=400), np.hypot(east - WEST - 7000, north - NORTH + 6000) < 3800
+    assert np.abs(read(tmp_path / "g.tif")[0] - truth)[inside].max() < 0.04 * truth.max()
+
+
+def test_an_oblique_dyke_does_not_break_into_beads(tmp_path):
+    points, lines = fly()
+    normal, through = np.array([0.5, 0.75**0.5]), np.array([WEST + 7000, NORTH - 6000])
+    source = write_shapes(
+        tmp_path / "l.gpkg", points, line=lines, nt=100 / (1 + ((points - through) @ normal / 150) ** 2)
+    )
+    gridflightlines.run(source, "nt", tmp_path / "g.tif", "line", cell_size=25)
+    crest = sample(tmp_path / "g.tif", through + np.linspace(-2500, 2500, 300)[:, None] * [normal[1], -normal[0]])
+    assert crest.min() > 0.9 * crest.max()
+    assert crest.mean() > 90
+
+
+def test_a_single_line_is_refused(tmp_path):
+    points = fly()[0][:801]
+    with pytest.raises(InputError, match="single line"):
+        gridflightlines.run(write_shapes(tmp_path / "l.gpkg", points, nt=points[:, 1]), "nt", tmp_path / "g.tif")
+
+
+def test_wisconsin_from_its_csv(data, tmp_path, log):
+    source = data / "flight-lines" / "WI_Magnetics.csv"
+    importlines.run(source, tmp_path / "l.gpkg", "E_Nad83", "N_Nad83", "EPSG:3071")
+    readings, table = geopandas.read_file(tmp_path / "l.gpkg"), pd.read_csv(source)
+    assert readings.Base_Mag.isna().sum() == (table.Base_Mag == -9999.99).sum() > 0
+    np.testing.assert_allclose(readings.RMF, table.RMF.where(table.RMF > -9999))
+    gridflightlines.run(tmp_path / "l.gpkg", "RMF", tmp_path / "g.tif", "Line")
+    errors = sample(tmp_path / "g.tif", table[["E_Nad83", "N_Nad83"]].to_numpy())[:, 0] - readings.RMF
+    assert np.sqrt((errors**2).mean()) < 0.1 * readings.RMF.std()
+
+
+def test_geosoft_xyz(tmp_path):
+    (tmp_path / "survey.XYZ").write_text(
+        "/ ------------------------\n/ XYZ EXPORT [01/02/2020]\n/ ------------------------\n/\n"
+        "/        X         Y    MAG\n/========= ========= ======\n/\n//Flight 3\n//Date 2020/01/02\n"
+        "Line  1010\n  495000.0 5010000.0 -12.5\n  495000.0 5010010.0      *\n         *         *   3.0\n"
+        "Tie  90\n  495020.0 5010000.0   7.25\n"
+    )
+    importlines.run(tmp_path / "survey.XYZ", tmp_path / "l.gpkg", crs=UTM)
+    readings = geopandas.read_file(tmp_path / "l.gpkg")
+    np.testing.assert_array_equal(readings.MAG, [-12.5, np.nan, 7.25])
+    assert readings.line.tolist() == ["1010", "1010", "Tie 90"]
+    assert readings.geometry.x.tolist() == [495000, 495000, 495020]
+
+
+def test_gdf2_with_touching_columns_arrays_and_nulls(tmp_path):
+    (tmp_path / "s.dfn").write_text(
+        "DEFN   ST=RECD,RT=COMM;RT:A4;COMMENTS:A76\nDEFN 1 ST=RECD,RT=;LINE:I4;EASTING:F8.1\n"
+        "DEFN 2 ST=RECD,RT=;NORTHING:F9.1:UNIT=m\nDEFN 3 ST=RECD,RT=;EM:2F6.1:NULL=-88.0\nDEFN 4 ST=RECD,RT=;END DEFN\n"
+    )
+    (tmp_path / "s.dat").write_text(
+        "COMM a note\n1010495000.05010000.0-123.4 -88.0\n1020495010.05010000.0   1.5   2.5\n"
+    )
+    importlines.run(tmp_path / "s.dfn", tmp_path / "l.gpkg", crs=UTM)
+    readings = geopandas.read_file(tmp_path / "l.gpkg")
+    np.testing.assert_array_equal(
+        readings[["LINE", "EASTING", "EM_1", "EM_2"]], [[1010, 495000, -123.4, np.nan], [1020, 495010, 1.5, 2.5]]
+    )
+
+
+def test_the_aseg_sample(data, tmp_path, log):
+    source = data / "flight-lines" / "Example_AeroMag_MuppetTown_2009.dat"
+    importlines.run(source, tmp_path / "l.gpkg")
+    readings = geopandas.read_file(tmp_path / "l.gpkg")
+    assert (len(readings), readings.MAG_LEV[0], readings.BGS_JOB[0]) == (1050, 334.758, "0954")
+    assert readings.to_crs(4283).geometry[0].coords[0] == pytest.approx((147.4351044, -34.3312950), abs=1e-5)
+    assert "1 record(s)" in log.text

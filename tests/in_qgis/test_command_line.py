@@ -1,0 +1,167 @@
+"""The ZIP in an empty profile, through qgis_process."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import geopandas
+import numpy as np
+import psutil
+import pytest
+
+from core_models.files.models import read_model
+from core_models.simulation.survey import PATHFINDERS
+from scripts.package import ROOT
+from tests.builders import (
+    band_names,
+    centres,
+    centres_of,
+    describe,
+    dipoles,
+    district,
+    north_up,
+    read,
+    scatter,
+    slope,
+    write_raster,
+    write_shapes,
+)
+
+
+def test_the_demo_finds_its_withheld_deposits(tmp_path):
+    subprocess.run([sys.executable, "-m", "scripts.demo", tmp_path], cwd=ROOT, check=True)
+    withheld = geopandas.read_file(tmp_path / "survey" / "simulated_withheld_deposits.gpkg")
+    targets = geopandas.read_file(tmp_path / "targets.gpkg")
+    assert withheld.within(targets.union_all()).sum() >= 6
+    assert targets.area.sum() / (43_200 * 31_600) == pytest.approx(0.05, abs=0.003)
+    importance = read_model(tmp_path / "model.safetensors", "prospectivity")[0]["findings"]["importance"]
+    assert set(sorted(importance, key=importance.get)[-4:]) == set(PATHFINDERS)
+    assert min((tmp_path / name).stat().st_size for name in ("map.png", "demo.qgz", "report.html")) > 5_000
+
+
+def test_eskay_as_the_files_are(profile, data, tmp_path):
+    eskay = data / "eskay"
+    answer = profile.run(
+        "mapprospectivity",
+        SAMPLES=eskay / "area_ssd.shp",
+        MAGNETICS=eskay / "area_mag.asc",
+        DEPOSITS=eskay / "vms_kuruko.shp",
+        EVIDENCE=[eskay / name for name in ("area_grres.asc", "area_fd.asc", "area_geol.shp")],
+        CATEGORY_FIELD="ROCK_CLASS",
+        VALIDATION="none",
+        OUTPUT=tmp_path / "score.tif",
+        STACK=tmp_path / "stack.tif",
+        TARGETS=tmp_path / "targets.gpkg",
+    )
+    names = band_names(tmp_path / "stack.tif")
+    assert {"AS_", "ZN", "mag_total_field", "area_fd", "ROCK_CLASS"} < set(names)
+    assert "NUMBER" not in names
+    assert (describe(tmp_path / "score.tif").shape, describe(tmp_path / "score.tif").res) == ((304, 259), (1000, 1000))
+    assert np.isfinite(read(tmp_path / "score.tif")).sum() > 42_000
+    assert geopandas.read_file(tmp_path / "targets.gpkg").deposits.sum() > 35
+    assert any("39 usable" in line for line in answer["log"]["warning"])
+
+
+def test_the_shipped_model_runs_the_chain(profile, tmp_path):
+    points, sites = scatter(900, size=(17_000, 13_100)), scatter(12, 3, (17_000, 13_100))
+    copper = 20 + 300 * np.exp(-((points[:, None] - sites) ** 2).sum(axis=2) / 5e5).sum(axis=1)
+    profile.run(
+        "Prospectivity step by step",
+        SAMPLES=write_shapes(tmp_path / "s.gpkg", points, Cu=copper),
+        MAGNETICS=write_raster(tmp_path / "m.tif", dipoles(*centres(north_up(), (131, 170)), (55, 20))),
+        DEPOSITS=write_shapes(tmp_path / "d.gpkg", sites),
+        INCLINATION=55,
+        DECLINATION=20,
+        VALIDATION="none",
+        score=tmp_path / "score.tif",
+        targets=tmp_path / "targets.gpkg",
+    )
+    assert geopandas.read_file(tmp_path / "targets.gpkg").deposits.sum() >= 10
+
+
+def test_awkward_paths_choices_by_name_and_extent(profile, tmp_path):
+    folder = tmp_path / 'l\'été "铜" 50%'
+    folder.mkdir()
+    points, out = scatter(200), folder / "kriged é.tif"
+    samples = write_shapes(folder / "样品 1.gpkg", points, **{"铜 ppm": slope(*points.T), "Zn": np.arange(200.0) % 7})
+    extent = "496000,499000,5007000,5009000 [EPSG:32633]"
+    answer = profile.run(
+        "krige", INPUT=samples, FIELDS="铜 ppm", CELL_SIZE=50, EXTENT=extent, TRANSFORM="log", OUTPUT=out
+    )
+    assert answer["results"] == {"OUTPUT": str(out)}
+    assert (band_names(out), describe(out).bounds) == (["铜 ppm"], (496000, 5007000, 499000, 5009000))
+    np.testing.assert_allclose(read(out)[0], slope(*centres_of(out)), atol=0.1)
+    assert sorted(path.name for path in folder.iterdir()) == ["kriged é.qml", "kriged é.tif", "样品 1.gpkg"]
+    with pytest.raises(RuntimeError, match="TRANSFORM"):
+        profile.run("krige", INPUT=samples, TRANSFORM="sqrt", OUTPUT=out)
+
+
+def test_an_output_over_an_input_is_refused(profile, tmp_path):
+    grid = Path(write_raster(tmp_path / "m.tif", np.random.default_rng(0).random((20, 20))))
+    before = grid.read_bytes()
+    with pytest.raises(RuntimeError, match="would overwrite the input"):
+        profile.run("upwardcontinuation", INPUT=grid, OUTPUT=grid)
+    assert grid.read_bytes() == before
+
+
+def test_a_full_disk_keeps_the_earlier_output(profile, tmp_path):
+    grid, out = write_raster(tmp_path / "m.tif", np.random.default_rng(0).random((300, 300))), tmp_path / "up.tif"
+    out.write_text("earlier")
+    # The engine's Python may write no file beyond 100 kB.
+    python = tmp_path / "limited"
+    python.write_text(
+        f'#!/bin/sh\nulimit -f 200\nexport PROJ_DATA="{sys.prefix}/share/proj"\nexec "{sys.executable}" "$@"\n'
+    )
+    python.chmod(0o755)
+    command = profile.command("upwardcontinuation", INPUT=grid, OUTPUT=out)
+    done = subprocess.run(
+        command, env=profile.environment | {"GOSSAN_PYTHON": str(python)}, capture_output=True, text=True
+    )
+    assert done.returncode
+    assert "Is the disk full?" in done.stderr + done.stdout
+    assert out.read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["limited", "m.tif", "up.tif"]
+
+
+@pytest.mark.parametrize(
+    ("victim", "message"), [("ctrl-c", "Cancelled"), ("worker", "stopped without an answer"), ("qgis", "")]
+)
+def test_an_interrupted_run_leaves_no_process_and_loses_nothing(profile, tmp_path, victim, message):
+    evidence, deposits, _ = district(tmp_path)
+    (model := tmp_path / "out" / "m.safetensors").parent.mkdir()
+    model.write_text("earlier")
+    command = profile.command("trainprospectivity", INPUT=evidence, DEPOSITS=deposits, EPOCHS=10**6, MODEL=model)
+    run = subprocess.Popen(
+        command, env=profile.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    workers, deadline = [], time.monotonic() + 60
+    while not workers and time.monotonic() < deadline:
+        time.sleep(1)
+        workers = [
+            child
+            for child in psutil.Process(run.pid).children(True)
+            if "core_models.worker" in " ".join(child.cmdline())
+        ]
+    host = workers[0].parent()
+    {"ctrl-c": lambda: host.send_signal(signal.SIGINT), "worker": workers[0].kill, "qgis": host.kill}[victim]()
+    said = run.communicate(timeout=20)[0]
+    psutil.wait_procs(workers, timeout=5)
+    assert not workers[0].is_running() or workers[0].status() == psutil.STATUS_ZOMBIE
+    assert run.returncode
+    assert message in said
+    assert model.read_text() == "earlier"
+    assert victim == "qgis" or list(model.parent.iterdir()) == [model]
+
+
+def test_algorithms_are_listed_without_an_engine_and_say_what_is_missing(profile, tmp_path):
+    environment = profile.environment | {"GOSSAN_PYTHON": str(tmp_path / "absent")}
+    listed = subprocess.run(["qgis_process", "--json", "list"], env=environment, capture_output=True, check=True)
+    assert "gossan:krige" in json.loads(listed.stdout)["providers"]["gossan"]["algorithms"]
+    done = subprocess.run(
+        profile.command("demosurvey", OUTPUT=tmp_path), env=environment, capture_output=True, text=True
+    )
+    assert done.returncode
+    assert "Correct GOSSAN_PYTHON" in done.stderr + done.stdout

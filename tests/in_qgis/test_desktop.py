@@ -1,0 +1,243 @@
+"""Algorithms as the desktop runs them: on live layers, in a background task."""
+
+import importlib
+import inspect
+import sys
+import time
+
+import geopandas
+import numpy as np
+import pytest
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsField,
+    QgsGeometry,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRasterRange,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QEventLoop, QMetaType
+
+from core_models.files.rasters import Raster
+from scripts.import_rules import violations
+from scripts.package import ROOT
+from tests.builders import (
+    UTM,
+    band_names,
+    centres,
+    centres_of,
+    describe,
+    dipoles,
+    district,
+    north_up,
+    read,
+    scatter,
+    slope,
+    write_raster,
+    write_shapes,
+)
+
+POINTS = scatter(200)
+
+
+@pytest.fixture
+def project(plugin):
+    yield QgsProject.instance()
+    QgsProject.instance().clear()
+
+
+def run(project, name, feedback=None, **parameters):
+    """The results, or None on failure; and the context."""
+    context, feedback, loop, outcome = QgsProcessingContext(), feedback or QgsProcessingFeedback(), QEventLoop(), []
+    context.setProject(project)
+    algorithm = QgsApplication.processingRegistry().algorithmById(f"gossan:{name}")
+    assert algorithm.checkParameterValues(parameters, context) == (True, "")
+    task = QgsProcessingAlgRunnerTask(algorithm, parameters, context, feedback)
+    task.executed.connect(lambda succeeded, results: (outcome.append(results if succeeded else None), loop.quit()))
+    QgsApplication.taskManager().addTask(task)
+    loop.exec()
+    assert outcome[0] or feedback.isCanceled(), feedback.textLog()
+    return outcome[0], context
+
+
+def assert_kriged_slope(project, source, **parameters):
+    out = run(project, "krige", INPUT=source, CELL_SIZE=100, OUTPUT="TEMPORARY_OUTPUT", **parameters)[0]["OUTPUT"]
+    assert describe(out).crs == UTM
+    np.testing.assert_allclose(read(out)[0, 5:-5, 5:-5], slope(*centres_of(out))[5:-5, 5:-5], atol=0.15)
+
+
+def test_memory_layer_with_a_selection_heights_and_an_empty_feature(project):
+    layer = QgsVectorLayer(f"PointZ?crs={UTM}&field=fid:string&field=v:double&field=when:date", "assays", "memory")
+    for number, (x, y) in enumerate([*POINTS, *scatter(50, 1)]):
+        feature = QgsFeature(layer.fields())
+        feature.setAttributes(["same", float(slope(x, y)) if number < 200 else 999.0, None])
+        feature.setGeometry(QgsGeometry.fromWkt(f"PointZ({x} {y} 5)") if number else QgsGeometry())
+        layer.dataProvider().addFeature(feature)
+    project.addMapLayer(layer)
+    layer.selectByExpression("v < 999")
+    assert_kriged_slope(project, QgsProcessingFeatureSourceDefinition(layer.id(), True))
+
+
+def test_second_layer_with_a_filter_unsaved_edits_a_virtual_field_and_another_crs(project, tmp_path):
+    path, values = tmp_path / "all.gpkg", slope(*POINTS.T) / 2
+    values[:21] = 999
+    write_shapes(path, scatter(9, 2), layer="first", half=np.arange(9.0))
+    write_shapes(path, POINTS, "EPSG:32610", layer="second", half=values, good=np.arange(200) >= 20)
+    layer = project.addMapLayer(QgsVectorLayer(f"{path}|layername=second", "second"))
+    layer.setCrs(QgsCoordinateReferenceSystem(UTM))
+    layer.setSubsetString("good")
+    layer.addExpressionField("half * 2", QgsField("whole", QMetaType.Type.Double))
+    layer.startEditing()
+    layer.changeAttributeValue(21, layer.fields().indexOf("half"), float(slope(*POINTS[20]) / 2))
+    assert_kriged_slope(project, layer, FIELDS=["whole"])
+    layer.rollBack()
+
+
+def test_nodata_crs_and_name_set_only_in_qgis(project, tmp_path):
+    values = np.random.default_rng(0).random((20, 30), np.float32)
+    values[:3], values[5] = -0.1, 0
+    layer = project.addMapLayer(QgsRasterLayer(write_raster(tmp_path / "a.tif", values, crs=None, nodata=0), "gravity"))
+    layer.setCrs(QgsCoordinateReferenceSystem(UTM))
+    layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(-0.1, -0.1)])
+    layer.dataProvider().setUseSourceNoDataValue(1, False)
+    out = run(project, "stack", LAYERS=[layer], OUTPUT="TEMPORARY_OUTPUT")[0]["OUTPUT"]
+    np.testing.assert_array_equal(read(out)[0], np.where(values < 0, np.nan, values))
+    assert (band_names(out), describe(out).crs) == (["gravity"], UTM)
+
+
+def test_a_virtual_raster_is_used_as_shown(project, tmp_path):
+    import processing
+
+    values = np.random.default_rng(0).random((20, 30), np.float32)
+    layer = project.addMapLayer(QgsRasterLayer(write_raster(tmp_path / "a.tif", values), "a"))
+    context = QgsProcessingContext()
+    doubled = processing.run(
+        "native:virtualrastercalc", {"LAYERS": [layer], "EXPRESSION": '"a@1" * 2'}, context=context
+    )["OUTPUT"]
+    out = run(project, "stack", LAYERS=[project.addMapLayer(doubled)], OUTPUT="TEMPORARY_OUTPUT")[0]["OUTPUT"]
+    np.testing.assert_allclose(read(out)[0], 2 * values, rtol=1e-6)
+
+
+def test_outputs_load_styled_and_magnetics_shaded(project, tmp_path):
+    from qgis.core import QgsProcessingOutputLayerDefinition
+
+    grid = write_raster(tmp_path / "m.tif", dipoles(*centres(north_up(), (131, 170))))
+    destination = QgsProcessingOutputLayerDefinition(str(tmp_path / "f.tif"), project)
+    results, context = run(
+        project, "magneticfilters", INPUT=grid, FILTERS=["tilt", "analytic_signal"], OUTPUT=destination
+    )
+    assert band_names(results["OUTPUT"]) == ["tilt", "analytic_signal"]
+    layer = QgsRasterLayer(results["OUTPUT"], "filtered")
+    stops = layer.renderer().shader().rasterShaderFunction().colorRampItemList()
+    shares = [(read(results["OUTPUT"])[0] < stop.value).mean() for stop in stops]
+    np.testing.assert_allclose(shares, np.linspace(0, 1, 10), atol=0.03)
+    context.layerToLoadOnCompletionDetails(results["OUTPUT"]).postProcessor().postProcessLayer(
+        layer, context, QgsProcessingFeedback()
+    )
+    assert project.mapLayersByName("filtered (shading)")[0].renderer().type() == "hillshade"
+
+
+def test_progress_arrives_and_cancelling_is_quick(project, tmp_path):
+    evidence, deposits, _ = district(tmp_path)
+    feedback, asked = QgsProcessingFeedback(), []
+    feedback.progressChanged.connect(
+        lambda percent: percent >= 5 and (asked.append(time.monotonic()), feedback.cancel())
+    )
+    results, _ = run(
+        project,
+        "trainprospectivity",
+        feedback,
+        INPUT=evidence,
+        DEPOSITS=deposits,
+        EPOCHS=10**6,
+        MODEL=str(tmp_path / "m.safetensors"),
+    )
+    assert time.monotonic() - asked[0] < 2
+    assert results is None
+    assert not list(tmp_path.glob("*.safetensors"))
+
+
+def test_every_other_algorithm_runs_from_its_dialog(project, tmp_path):
+    def outputs(name, **parameters):
+        return run(project, name, **{"OUTPUT": "TEMPORARY_OUTPUT", **parameters})[0]
+
+    evidence, deposits, _ = district(tmp_path)
+    rows = "".join(
+        f"{x},{y},{slope(x, y)}\n" for x in range(495_000, 497_001, 200) for y in range(5_008_000, 5_010_000, 20)
+    )
+    (table := tmp_path / "t.csv").write_text("x,y,Cu\n" + rows)
+    assert outputs("importassays", INPUT=str(table), CRS=UTM)["POINT_COUNT"] == 1100
+    lines = outputs("importlines", INPUT=str(table), CRS=UTM)["OUTPUT"]
+    assert outputs("gridflightlines", INPUT=lines, FIELD="Cu")["LINE_SPACING"] == pytest.approx(200, rel=0.02)
+    np.testing.assert_array_equal(read(outputs("importgrid", INPUT=evidence)["OUTPUT"]), read(evidence))
+    assert band_names(outputs("directionalderivative", INPUT=evidence, BAND=3, AZIMUTHS="30")["OUTPUT"]) == [
+        "derivative_30"
+    ]
+    assert outputs("powerspectrum", INPUT=evidence)["OUTPUT"].endswith(".csv")
+    assert outputs("pca", INPUT=evidence, COMPONENTS=3)["EXPLAINED_VARIANCE"] == pytest.approx(1)
+    score = outputs("fuzzyoverlay", INPUT=evidence, RULES="Cu: high")["OUTPUT"]
+    assert outputs("validateprospectivity", INPUT=score, DEPOSITS=deposits)["AUC"] > 0.95
+    targets = outputs("delineatetargets", INPUT=score, DEPOSITS=deposits)["OUTPUT"]
+    assert geopandas.read_file(targets).deposits.sum() == 14
+    assert QgsVectorLayer(targets).labelsEnabled()
+    maps = outputs(
+        "comparesettings", INPUT=evidence, DEPOSITS=deposits, EXPERIMENTS=["stride"], EPOCHS=1, MAPS="TEMPORARY_OUTPUT"
+    )["MAPS"]
+    assert [band.name for band in Raster(maps).bands] == ["stride 1", "stride 2", "stride 3"]
+
+
+def test_defaults_agree_with_the_tasks_and_one_output_is_required(plugin):
+    for algorithm in plugin.provider.algorithms():
+        if " " in algorithm.name():
+            continue
+        task = inspect.signature(importlib.import_module(f"core_models.tasks.{algorithm.name()}").run).parameters
+        required = [
+            p for p in algorithm.parameterDefinitions() if not p.flags() & Qgis.ProcessingParameterFlag.Optional
+        ]
+        assert sum(parameter.isDestination() for parameter in required) == 1
+        assert {parameter.name().lower() for parameter in required} == {
+            name for name, p in task.items() if p.default is p.empty and p.kind != p.VAR_KEYWORD
+        }
+        for parameter in algorithm.parameterDefinitions():
+            own = task.get(parameter.name().lower())
+            if own and (default := parameter.defaultValue()) is not None:
+                assert own.default == (tuple(default) if isinstance(default, list) else default)
+
+
+def test_another_python_gets_none_of_qgiss_variables(plugin, tmp_path, monkeypatch):
+    from gossan.processing_provider.interpreter import environment
+
+    for name in ("PYTHONHOME", "PYTHONEXECUTABLE", "PROJ_DATA", "GDAL_DATA", "LD_LIBRARY_PATH"):
+        monkeypatch.setenv(name, "/qgis")
+    monkeypatch.setenv("OSGEO4W_ROOT", "/osgeo")
+    monkeypatch.setenv("PATH", "/osgeo/bin:/usr/bin")
+    (tmp_path / "python").symlink_to(sys.executable)
+    variables = environment(tmp_path / "python", str(tmp_path))
+    assert "/qgis" not in variables.values()
+    assert variables["PATH"] == "/usr/bin"
+
+
+def test_the_reference_is_current(plugin):
+    from scripts.reference import reference
+
+    assert (ROOT / "docs" / "algorithms.md").read_text(encoding="utf-8") == reference(plugin.provider), (
+        "run make reference"
+    )
+
+
+def test_the_import_rules_catch_indirect_imports(tmp_path):
+    for name, text in {"plugin/a.py": "from ..core_models import b", "core_models/b.py": "import rasterio"}.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
+    assert sorted(violations(tmp_path)) == [
+        "core_models/b.py must not import rasterio",
+        "plugin/a.py must not import rasterio",
+    ]
