@@ -10,6 +10,9 @@ from ..errors import InputError
 from ..geochemistry.names import names_an_analyte
 
 RANK_KNOTS = 512
+# Half rank, which no outlier disturbs, and half standard score, which keeps a strong anomaly above a weak one.
+RANK_AND_SIZE = "rank and size"
+MAX_DEVIATIONS = 8
 
 
 @dataclass
@@ -43,8 +46,12 @@ def fit_scaler(method: str, sample: np.ndarray, extremes: np.ndarray, names: Seq
     """
     count = len(sample)
     scaler = Scaler(np.zeros(count), np.ones(count), np.empty((2, count, 0)), np.zeros(count))
-    if method == "rank" and count:
+    if method in ("rank", RANK_AND_SIZE) and count:
         scaler.knots = np.stack([_rank_knots(np.sort(row)) for row in sample], axis=1)
+        if method == RANK_AND_SIZE:
+            marks, ranks = scaler.knots
+            sizes = (marks.T - sample.mean(1, float)) / np.maximum(sample.std(1, float), 1e-300)
+            scaler.knots[1] = (ranks + sizes.T.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS) / 12**0.5) / 2
     elif method == "minmax":
         scaler.centre, scaler.spread = extremes[:, 0], np.ptp(extremes, axis=1)
     elif count:

@@ -12,12 +12,14 @@ from ..arrays import Arrays
 from ..defaults import Training
 from ..devices import choose_device
 from .context import Context, windows_of
-from .scorer import Curve
+from .scorer import Curve, squash
 
 KERNELS, HIDDEN = 16, 32
 STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 200, 96, 0.01, 0.1
 # With a few dozen deposits the inputs must be disturbed this heavily, or the network learns them by heart.
 NOISE, CHANNEL_DROPOUT = 1.0, 0.2
+# Having trained on disturbed inputs, the network is too sure of clean ones.
+TEMPERATURE = 2
 MIN_SPREAD = 0.1
 STRIP_CELLS = 16_384
 
@@ -106,7 +108,7 @@ class NetworkCommittee:
     @torch.inference_mode()
     def score_samples(self, samples: np.ndarray, depth: int) -> np.ndarray:
         windows = self.network.standardise(torch.tensor(windows_of(samples, depth), device=self.device))
-        return self.network(windows[None]).cpu().numpy()
+        return squash(self.network(windows[None]).cpu().numpy() / TEMPERATURE)
 
     @torch.inference_mode()
     def score_context(self, context: Context) -> np.ndarray:
@@ -117,7 +119,7 @@ class NetworkCommittee:
             self.network.dense([grid[:, row : row + rows + 2 * 2**level] for level, grid in enumerate(means)])
             for row in range(0, height, rows)
         ]
-        return torch.cat(strips, dim=1).cpu().numpy()
+        return squash(torch.cat(strips, dim=1).cpu().numpy() / TEMPERATURE)
 
     def arrays(self) -> Arrays:
         return training.weights_of(self.network)

@@ -9,18 +9,17 @@ from ..arrays import Arrays, group, grouped
 from ..defaults import Training
 from .context import Context, depth_for
 from .labels import Labels
-from .scorer import Channels, Curve, squash
+from .scorer import Channels, Curve
 
 MEMBERS = 8
 # Each committee's share of the score.
-PARTS = {"ensemble": {"cnn": 0.4, "forest": 0.6}, "cnn": {"cnn": 1.0}, "forest": {"forest": 1.0}}
+SHARES = {"ensemble": {"cnn": 0.3, "forest": 0.7}, "cnn": {"cnn": 1.0}, "forest": {"forest": 1.0}}
 # Members weigh the deposits by a gamma of this shape, so their spread shows what rests on single deposits.
 WEIGHT_SHAPE = 3.0
-CALIBRATION_CELLS = 2_000
 
 
 class Committee(Protocol):
-    """Scores are (member, n)."""
+    """Scores are (member, n), from 0 to 1."""
 
     @property
     def curve(self) -> Curve: ...
@@ -52,34 +51,28 @@ def _committee(name: str) -> type[Committee]:
 
 
 class Ensemble:
-    """Each committee's scores are standardised over the training ground before they are blended."""
+    """The weighted mean of its committees' members."""
 
-    def __init__(self, settings: Training) -> None:
+    def __init__(self, settings: Training, shares: dict[str, float]) -> None:
         assert settings.window
-        self.depth = depth_for(settings.window)
+        self.depth, self.shares = depth_for(settings.window), shares
         self.halo, self.sample_size = 2**self.depth - 1, 11 * self.depth + 1
         self.committees: dict[str, Committee] = {}
-        self.calibration: Arrays = {}  # mean, deviation and share
         self.curve: Curve = []
 
     @classmethod
     def fit(cls, channels: Channels, labels: Labels, settings: Training) -> Self:
-        self = cls(settings)
+        self = cls(settings, SHARES[settings.method])
         negatives, chances = labels.negatives()
         samples = channels.describe(self, np.vstack([labels.deposits, negatives]))
-        ground = samples[-min(CALIBRATION_CELLS, len(labels.background)) :]
-        shares = np.random.default_rng(settings.seed).gamma(WEIGHT_SHAPE, size=(MEMBERS, len(labels.deposits)))
-        weights = labels.weights * shares / shares.mean(axis=0)
-
-        parts = PARTS[settings.method]
+        luck = np.random.default_rng(settings.seed).gamma(WEIGHT_SHAPE, size=(MEMBERS, len(labels.deposits)))
+        weights = labels.weights * luck / luck.mean(axis=0)
 
         def add(name: str) -> None:
-            committee = self.committees[name] = _committee(name).fit(samples, self.depth, weights, chances, settings)
-            scores = committee.score_samples(ground, self.depth).mean(axis=0)
-            self.calibration[name] = np.array([scores.mean(), scores.std() or 1, parts[name]], np.float32)
-            self.curve = self.curve or committee.curve
+            self.committees[name] = _committee(name).fit(samples, self.depth, weights, chances, settings)
+            self.curve = self.curve or self.committees[name].curve
 
-        journal.staged_map(add, list(parts))
+        journal.staged_map(add, list(self.shares))
         return self
 
     def describe(self, block: np.ndarray, cells: np.ndarray) -> np.ndarray:
@@ -87,14 +80,10 @@ class Ensemble:
 
     def _blend(self, scores: dict[str, np.ndarray]) -> np.ndarray:
         """(score or spread, n)."""
-        members, shares = [], []
-        for name, part in scores.items():
-            mean, deviation, share = self.calibration[name]
-            members.append((part - mean) / deviation)
-            shares.append(np.full(len(part), share / len(part)))
-        weights, standard = np.concatenate(shares), np.vstack(members)
-        each = squash(standard)
-        return np.array([squash(weights @ standard), np.sqrt(weights @ (each - weights @ each) ** 2)])
+        weights = np.concatenate([np.full(len(part), self.shares[name] / len(part)) for name, part in scores.items()])
+        members = np.vstack(list(scores.values()))
+        mean = weights @ members
+        return np.array([mean, np.sqrt(weights @ (members - mean) ** 2)])
 
     def score_samples(self, samples: np.ndarray) -> np.ndarray:
         return self._blend({name: part.score_samples(samples, self.depth) for name, part in self.committees.items()})[0]
@@ -105,12 +94,11 @@ class Ensemble:
         return blended.reshape(2, *context.summaries.shape[2:])
 
     def arrays(self) -> Arrays:
-        return grouped(calibration=self.calibration, **{name: part.arrays() for name, part in self.committees.items()})
+        shares = {name: np.array(share) for name, share in self.shares.items()}
+        return grouped(shares=shares, **{name: part.arrays() for name, part in self.committees.items()})
 
     @classmethod
     def restore(cls, arrays: Arrays, settings: Training) -> Self:
-        self = cls(settings)
-        self.calibration = group(arrays, "calibration")
-        for name in sorted(self.calibration):
-            self.committees[name] = _committee(name).restore(group(arrays, name), settings.device)
+        self = cls(settings, {name: float(share) for name, share in sorted(group(arrays, "shares").items())})
+        self.committees = {name: _committee(name).restore(group(arrays, name), settings.device) for name in self.shares}
         return self

@@ -1,6 +1,8 @@
-"""Extremely randomised trees, each grown against its own draw of unlabelled ground."""
+"""Randomised trees, each grown against its own draw of unlabelled ground."""
 
 from dataclasses import asdict, dataclass
+from itertools import cycle, islice
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numba import njit
@@ -13,13 +15,38 @@ from ..tiling import threaded
 from .context import Context, summaries_of, summary_levels
 from .scorer import Curve
 
-TREES_PER_MEMBER = 72
-NEGATIVES_PER_DEPOSIT, MIN_NEGATIVES, MIN_LEAF = 3, 20, 5
-# A few deposits cannot tell a wide setting from a coincidence, so some trees see only these levels of context.
-# Their share is this many over the number of deposits, up to a limit.
-LOCAL_LEVELS, LOCAL_DEPOSITS, MAX_LOCAL_SHARE = (0, 2), 5, 2 / 3
+
+class Recipe(NamedTuple):
+    """How one kind of tree is grown."""
+
+    splitter: Literal["random", "best"]
+    candidates: Literal["sqrt"] | int  # features tried at each split
+    leaf: int
+    negatives: int  # for each deposit
+    reach: float  # the widest level of context that it sees
+
+
+WIDE = Recipe("random", "sqrt", 5, 3, np.inf)
+LOCAL = (Recipe("random", "sqrt", 3, 3, 0), Recipe("random", "sqrt", 3, 3, 2))
+DEEP = (Recipe("random", 2, 1, 1, np.inf), Recipe("best", 1, 1, 1, 0), Recipe("best", 1, 1, 1, 0))
+# With fewer features than this a tree is left splitting on noise, so it is shown the next levels too.
+MIN_FEATURES = 15
+
+
+TREES_PER_MEMBER = 96
+MIN_NEGATIVES = 20
 CHUNK = 256
 BLOCK = 32_768
+
+
+def recipes_for(deposits: int) -> list[Recipe]:
+    """One member's trees. No one scale or depth suits every district, so there are several kinds.
+
+    A few deposits cannot tell a wide setting from a coincidence, and only many can support deep trees.
+    """
+    local = round(TREES_PER_MEMBER * min(3 / deposits, 2 / 3))
+    deep = round(TREES_PER_MEMBER * 0.75 * max(1 - 25 / deposits, 0) ** 2)
+    return [*islice(cycle(LOCAL), local), *islice(cycle(DEEP), deep), *[WIDE] * (TREES_PER_MEMBER - local - deep)]
 
 
 @dataclass
@@ -36,28 +63,18 @@ class Forest:
         return []
 
     @classmethod
-    def fit(
-        cls, samples: np.ndarray, depth: int, weights: np.ndarray, chances: np.ndarray, settings: Training
-    ) -> "Forest":
+    def fit(cls, samples: np.ndarray, depth: int, weights: np.ndarray, chances: np.ndarray, settings: Training) -> Self:
         """`samples` are the deposits, weighted (member, deposit), then the negatives, drawn by their `chances`."""
-        import sklearn
-        from sklearn.tree import ExtraTreeClassifier
-
         table, rng = np.ascontiguousarray(summaries_of(samples, depth).T), np.random.default_rng(settings.seed)
-        deposits = weights.shape[1]
-        negatives = max(NEGATIVES_PER_DEPOSIT * deposits, MIN_NEGATIVES)
-        is_deposit = np.arange(deposits + negatives) < deposits
-        levels, local = summary_levels(samples.shape[1], depth), min(LOCAL_DEPOSITS / deposits, MAX_LOCAL_SHARE)
-        trees, features = [], []
-        for row in journal.counted(weights):
-            balance = np.r_[row * negatives / row.sum(), np.ones(negatives)]
-            for drawn in deposits + rng.choice(len(chances), (TREES_PER_MEMBER, negatives), p=chances):
-                view = np.flatnonzero(levels <= (rng.choice(LOCAL_LEVELS) if rng.random() < local else depth))
-                seen = table[np.r_[:deposits, drawn]].take(view, axis=1)
-                tree = ExtraTreeClassifier(min_samples_leaf=MIN_LEAF, random_state=int(rng.integers(2**31)))
-                with sklearn.config_context(skip_parameter_validation=True):
-                    trees.append(tree.fit(seen, is_deposit, balance, check_input=False).tree_)
-                features.append(view[trees[-1].feature.clip(0)])
+        recipes = recipes_for(weights.shape[1])
+        levels = summary_levels(samples.shape[1], depth)
+        least = np.sort(levels)[:MIN_FEATURES][-1]
+        grown = [
+            _grow(recipe, table, np.flatnonzero(levels <= max(recipe.reach, least)), row, chances, rng)
+            for row in journal.counted(weights)
+            for recipe in recipes
+        ]
+        trees = [tree for tree, _ in grown]
         roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
         children = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
         offsets = np.repeat(roots, [tree.node_count for tree in trees])
@@ -65,7 +82,7 @@ class Forest:
         return cls(
             roots.reshape(len(weights), -1).astype(np.uint32),
             np.where(children < 0, 0, children + offsets[:, None]).astype(np.uint32),
-            np.concatenate(features).astype(np.uint32),
+            np.concatenate([view[tree.feature.clip(0)] for tree, view in grown]).astype(np.uint32),
             np.concatenate(thresholds),
         )
 
@@ -92,7 +109,7 @@ class Forest:
         return asdict(self)
 
     @classmethod
-    def restore(cls, arrays: Arrays, device: str) -> "Forest":
+    def restore(cls, arrays: Arrays, device: str) -> Self:
         forest = cls(**arrays)
         nodes = np.arange(len(forest.children))[:, None]
         # The compiled walk checks no bounds, and must end.
@@ -103,6 +120,32 @@ class Forest:
         if not onwards.all() or len(sizes) > 1 or forest.roots.max() >= len(nodes):
             raise InputError("The model file is damaged: its trees are broken. Train it again.")
         return forest
+
+
+def _grow(
+    recipe: Recipe,
+    table: np.ndarray,
+    view: np.ndarray,
+    weights: np.ndarray,
+    chances: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[Any, np.ndarray]:
+    """A scikit-learn tree, grown on the `view` columns of the table, and that view."""
+    from sklearn import config_context
+    from sklearn.tree import DecisionTreeClassifier
+
+    count = max(recipe.negatives * len(weights), MIN_NEGATIVES)
+    rows = np.r_[: len(weights), len(weights) + rng.choice(len(chances), count, p=chances)]
+    tree = DecisionTreeClassifier(
+        splitter=recipe.splitter,
+        max_features=recipe.candidates,
+        min_samples_leaf=recipe.leaf,
+        random_state=int(rng.integers(2**31)),
+    )
+    balance = np.r_[weights * count / weights.sum(), np.ones(count)]
+    with config_context(skip_parameter_validation=True):
+        tree.fit(table[rows].take(view, axis=1), rows < len(weights), balance, check_input=False)
+    return tree.tree_, view
 
 
 @njit(cache=True, nogil=True)

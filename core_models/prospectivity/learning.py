@@ -10,6 +10,7 @@ from ..evidence.band import Band
 from ..evidence.census import Census
 from ..evidence.components import fit_components
 from ..evidence.encoding import fit_encoder
+from ..evidence.scaling import RANK_AND_SIZE
 from ..tiling import Bands
 from .context import usual_window
 from .ensemble import Ensemble
@@ -34,7 +35,7 @@ class Learner:
     def __init__(self, evidence: Bands, bands: list[Band], census: Census, settings: Training) -> None:
         _check(settings)
         self.settings = settings = _resolved(settings, census)
-        encoder = fit_encoder(bands, census, "minmax" if settings.method in WINDOW_METHODS else "rank")
+        encoder = fit_encoder(bands, census, "minmax" if settings.method in WINDOW_METHODS else RANK_AND_SIZE)
         self.channels = Channels(evidence, encoder)
         if settings.method in WINDOW_METHODS:
             counts = settings.components or str(min(defaults.PUBLISHED_COMPONENTS, len(encoder.channel_names)))

@@ -27,6 +27,7 @@ class Skill:
     ranks: np.ndarray
     deposits: np.ndarray
     clusters: np.ndarray
+    redundancy: float = 1.0  # how many times further the tests are from independent
 
     @property
     def count(self) -> int:
@@ -38,11 +39,11 @@ class Skill:
         sizes = np.unique(self.clusters, return_counts=True)[1]
         whole_clusters = float(sizes.sum() ** 2 / (sizes**2).sum())
         if len(sizes) < 2 or not self.ranks.var():
-            return whole_clusters
+            return whole_clusters / self.redundancy
         measured = min(float(self.ranks.var(ddof=1)) / max(_error(self.ranks, self.clusters) ** 2, 1e-12), self.count)
         # A few clusters say little about how alike their members are, so then each counts about once.
         trust = len(sizes) / (len(sizes) + FEW_DEPOSITS)
-        return 1 / (trust / measured + (1 - trust) / whole_clusters)
+        return 1 / (trust / measured + (1 - trust) / whole_clusters) / self.redundancy
 
     @property
     def auc(self) -> Interval:
@@ -63,7 +64,9 @@ class Skill:
 
     def clearly_beats(self, other: "Skill") -> bool:
         gains, count = self.ranks - other.ranks, len(np.unique(self.clusters))
-        return bool(count > 2 and gains.mean() > stdtrit(count - 1, 0.975) * _error(gains, self.clusters))
+        return bool(
+            count > 2 and gains.mean() > stdtrit(count - 1, 0.975) * _error(gains, self.clusters) * self.redundancy**0.5
+        )
 
     def __str__(self) -> str:
         auc, low, high = self.auc

@@ -15,6 +15,9 @@ from .scorer import Channels
 from .skill import Skill, percentiles
 
 FOREST, DISTANCE = "a random forest on single cells", "distance to the nearest known deposit"
+# A coincidence among the deposits is learned in one fold and rewarded in another, which adds about half to the
+# variance of the result.
+REDUNDANCY = 1.5
 EXPLAINED_PER_FOLD = 24
 
 
@@ -63,7 +66,7 @@ def cross_validate(learner: Learner, labels: Labels, deals: list[Folds], thoroug
         journal.warn(f"{untested} deposit(s) could not be tested: hiding them left nothing to learn from.")
     deposits = np.nonzero(tested)[1]
     clusters = block_numbers(labels.deposits[deposits], deals[0].side)
-    model, forest, distance = (Skill(row[tested], deposits, clusters) for row in ranks)
+    model, forest, distance = (Skill(row[tested], deposits, clusters, REDUNDANCY) for row in ranks)
     baselines = {FOREST: forest, DISTANCE: distance} if thorough else {}
     return Validation(model, baselines, np.vstack(falls).mean(axis=0) if falls else None, deals)
 

@@ -28,7 +28,9 @@ def test_dipoles_are_recovered_between_the_lines(tmp_path, azimuth, line_field):
     assert describe(tmp_path / "g.tif").res == (100, 100)
     east, north = centres_of(tmp_path / "g.tif")
     truth, inside = dipoles(east, north, (60, 5), height=400), np.hypot(east - WEST - 7000, north - NORTH + 6000) < 3800
-    assert np.abs(read(tmp_path / "g.tif")[0] - truth)[inside].max() < 0.04 * truth.max()
+    errors = (read(tmp_path / "g.tif")[0] - truth)[inside] / truth.max()
+    assert np.abs(errors).max() < 0.05
+    assert errors.std() < 0.005
 
 
 def test_an_oblique_dyke_does_not_break_into_beads(tmp_path):

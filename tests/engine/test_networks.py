@@ -12,7 +12,7 @@ from core_models.prospectivity.window_network import WindowNetwork
 
 @pytest.mark.parametrize(
     ("window", "stride", "stages", "seen"),
-    [(48, 1, 4, 46), (24, 1, 3, 22), (12, 1, 2, 10), (48, 2, 2, 37), (48, 3, 1, 48), (64, 1, 4, 62), (4, 1, 1, 4)],
+    [(48, 1, 4, 46), (24, 1, 3, 22), (12, 1, 2, 10), (48, 2, 2, 37), (48, 3, 2, 36), (64, 1, 4, 62), (4, 1, 1, 4)],
 )
 def test_the_dense_pass_equals_every_window(window, stride, stages, seen):
     torch.manual_seed(0)

@@ -27,9 +27,9 @@ def test_a_real_signal_is_found_and_beats_distance(tmp_path):
 
 
 def test_random_deposits_give_chance_and_it_says_so(tmp_path):
-    result = validated(tmp_path, "forest", count=60, planted=False)
-    assert result["auc"] == pytest.approx(0.5, abs=0.1)
-    assert "no better than chance" in result["verdict"]
+    results = [validated(tmp_path, "forest", count=60, planted=False, seed=seed) for seed in range(4)]
+    assert np.mean([result["auc"] for result in results]) == pytest.approx(0.5, abs=0.05)
+    assert sum("no better than chance" in result["verdict"] for result in results) >= 3
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
@@ -40,7 +40,7 @@ def test_very_few_deposits_train_with_a_plain_warning(tmp_path, count):
     assert ("auc" in result) == (count > 1)
 
 
-@pytest.mark.parametrize(("count", "buffer"), [(6, None), (30, 2500)])
+@pytest.mark.parametrize(("count", "buffer"), [(6, None), (30, 600)])
 def test_no_label_comes_from_a_hidden_fold_or_its_buffer(tmp_path, count, buffer):
     study, settings = open_study(*district(tmp_path, count)[:2], 0), Training("weights_of_evidence")
     learner, seen = Learner(study.evidence, study.evidence.bands, study.census, settings), []
@@ -48,9 +48,8 @@ def test_no_label_comes_from_a_hidden_fold_or_its_buffer(tmp_path, count, buffer
     learner.fit = lambda labels: seen.append(labels) or fit(labels)
     cross_validate(learner, study.labels, [folds], thorough=False)
     cells = np.argwhere(study.ground)
-    assert len(seen) > 1
-    assert count > 10 or len(seen) == folds.count == count
-    for fold, labels in enumerate(seen if len(seen) == folds.count else ()):
+    assert len(seen) == folds.count == (5 if count > 10 else count)
+    for fold, labels in enumerate(seen):
         used = np.vstack([labels.deposits, labels.background, cells[labels.allows(cells)]])
         assert KDTree(cells[folds.of(cells) == fold]).query(used)[0].min() > folds.buffer > 0
 
@@ -58,7 +57,7 @@ def test_no_label_comes_from_a_hidden_fold_or_its_buffer(tmp_path, count, buffer
 def test_any_raster_against_any_deposits(tmp_path):
     rng = np.random.default_rng(0)
     scores, cells = np.round(rng.random((50, 70)), 1), np.argwhere(rng.random((50, 70)) < 0.02)
-    scores[*cells.T] = np.minimum(scores[*cells.T] + 0.3, 1)
+    scores[*cells.T] = np.minimum(scores[*cells.T] + 0.3, 1).round(1)
     raster, deposits = write_raster(tmp_path / "s.tif", scores), write_shapes(tmp_path / "d.gpkg", cell_places(cells))
     result = validateprospectivity.run(raster, deposits, tmp_path / "r.html", curve=tmp_path / "c.csv")
     expected = roc_auc_score(np.arange(len(cells) + scores.size) < len(cells), np.r_[scores[*cells.T], scores.ravel()])

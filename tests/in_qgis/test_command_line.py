@@ -31,6 +31,11 @@ from tests.builders import (
 )
 
 
+def listed(folder):
+    """Without the statistics that QGIS saves beside any raster that it opens."""
+    return sorted(path.name for path in folder.iterdir() if not path.name.endswith(".aux.xml"))
+
+
 def test_the_demo_finds_its_withheld_deposits(tmp_path):
     subprocess.run([sys.executable, "-m", "scripts.demo", tmp_path], cwd=ROOT, check=True)
     withheld = geopandas.read_file(tmp_path / "survey" / "simulated_withheld_deposits.gpkg")
@@ -94,7 +99,7 @@ def test_awkward_paths_choices_by_name_and_extent(profile, tmp_path):
     assert answer["results"] == {"OUTPUT": str(out)}
     assert (band_names(out), describe(out).bounds) == (["铜 ppm"], (496000, 5007000, 499000, 5009000))
     np.testing.assert_allclose(read(out)[0], slope(*centres_of(out)), atol=0.1)
-    assert sorted(path.name for path in folder.iterdir()) == ["kriged é.qml", "kriged é.tif", "样品 1.gpkg"]
+    assert listed(folder) == ["kriged é.qml", "kriged é.tif", "样品 1.gpkg"]
     with pytest.raises(RuntimeError, match="TRANSFORM"):
         profile.run("krige", INPUT=samples, TRANSFORM="sqrt", OUTPUT=out)
 
@@ -123,7 +128,7 @@ def test_a_full_disk_keeps_the_earlier_output(profile, tmp_path):
     assert done.returncode
     assert "Is the disk full?" in done.stderr + done.stdout
     assert out.read_text() == "earlier"
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["limited", "m.tif", "up.tif"]
+    assert listed(tmp_path) == ["limited", "m.tif", "up.tif"]
 
 
 @pytest.mark.parametrize(
@@ -158,8 +163,8 @@ def test_an_interrupted_run_leaves_no_process_and_loses_nothing(profile, tmp_pat
 
 def test_algorithms_are_listed_without_an_engine_and_say_what_is_missing(profile, tmp_path):
     environment = profile.environment | {"GOSSAN_PYTHON": str(tmp_path / "absent")}
-    listed = subprocess.run(["qgis_process", "--json", "list"], env=environment, capture_output=True, check=True)
-    assert "gossan:krige" in json.loads(listed.stdout)["providers"]["gossan"]["algorithms"]
+    answer = subprocess.run(["qgis_process", "--json", "list"], env=environment, capture_output=True, check=True)
+    assert "gossan:krige" in json.loads(answer.stdout)["providers"]["gossan"]["algorithms"]
     done = subprocess.run(
         profile.command("demosurvey", OUTPUT=tmp_path), env=environment, capture_output=True, text=True
     )

@@ -1,0 +1,1 @@
+"""Measurements of speed and skill. They print figures for docs/benchmarks.md."""

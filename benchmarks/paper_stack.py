@@ -1,0 +1,37 @@
+"""Arrays of the paper's size, for benchmarks that must run without files."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from core_models.defaults import Training
+from core_models.evidence.band import Band
+from core_models.evidence.census import take_census
+from core_models.prospectivity.learning import Learner
+from core_models.prospectivity.scorer import Scorer
+from core_models.tiling import ArrayBands, Tile
+
+T = TypeVar("T")
+
+SHAPE = (316, 432)
+
+
+def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+    """The shortest of the runs in seconds, and the result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def learner_for(values: np.ndarray, settings: Training) -> Learner:
+    evidence, bands = ArrayBands(values), [Band(f"layer_{number}") for number in range(len(values))]
+    return Learner(evidence, bands, take_census(evidence, bands), settings)
+
+
+def whole_block(learner: Learner, scorer: Scorer) -> np.ndarray:
+    return learner.channels.read(Tile(0, 0, *SHAPE).grown(scorer.halo))
