@@ -79,9 +79,7 @@ def own_validation(folder: Path) -> None:
         train = partial(profile.run, "trainprospectivity", INPUT=path / "evidence.tif", MODEL=folder / "m.safetensors")
         alone, _ = timed(partial(train, DEPOSITS=path / "deposits.gpkg", VALIDATION="none"))
         seconds, answer = timed(partial(train, DEPOSITS=path / "deposits.gpkg"))
-        print(
-            f"{path.name}: {alone:.0f} s, or {seconds:.0f} s with validation, which gives {answer['results']['AUC']:.3f}"
-        )
+        print(f"{path.name}: {alone:.0f} s, or {seconds:.0f} s validated; AUC {answer['results']['AUC']:.3f}")
         area = holdout.Area.read(path)
         cells = np.random.default_rng(0).choice(np.argwhere(area.valid), len(area.deposits), replace=False)
         points = geopandas.points_from_xy(*rasterio.transform.xy(area.transform, *cells.T), crs=area.deposits.crs)
@@ -127,9 +125,7 @@ def britain(folder: Path) -> None:
     grid = partial(gridflightlines.run, folder / "kept.gpkg", "nt", f"{folder}/g.tif", "line", cell_size=500)
     seconds, _ = timed(grid)
     errors = bilinear(folder / "g.tif", points[hidden])[0] - points.nt[hidden].to_numpy()
-    print(
-        f"Britain: RMSE {np.sqrt(np.nanmean(errors**2)):.1f} nT; {np.isnan(errors).sum()} readings on nodata; {seconds:.1f} s"
-    )
+    print(f"Britain: RMSE {np.sqrt(np.nanmean(errors**2)):.1f} nT; {np.isnan(errors).sum()} on nodata; {seconds:.1f} s")
 
 
 if __name__ == "__main__":

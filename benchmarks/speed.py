@@ -85,7 +85,8 @@ def prediction() -> None:
     difference = np.abs(scores[0] - expected).max()
     assert difference < 1e-5
     print(
-        f"Prediction: windows in batches of {batch} {slow:.1f} s; whole grid {fast:.3f} s ({slow / fast:.0f}x), within {difference:.0e}"
+        f"Prediction: windows in batches of {batch} {slow:.1f} s; "
+        f"whole grid {fast:.3f} s ({slow / fast:.0f}x), within {difference:.0e}"
     )
 
 
@@ -108,7 +109,8 @@ def training() -> None:
         seconds, steps, rank = trained(method, None)
         rate = steps * windows / seconds
         print(
-            f"Training {method}: {rate:,.0f} windows a second ({rate / pace:.0f}x); {seconds:.1f} s; withheld deposits at {rank:.3f}"
+            f"Training {method}: {rate:,.0f} windows a second ({rate / pace:.0f}x); "
+            f"{seconds:.1f} s; withheld deposits at {rank:.3f}"
         )
         for steps in (5 * 2**doubling for doubling in range(7)):
             seconds, _, rank = trained(method, steps)

@@ -5,7 +5,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay, KDTree, QhullError
 
-THINNING_SIDE = 160
+THINNING_SIDES = (160, 400)
 GAP_SIDE = 256
 # Gaps enclosed by samples are filled to this many times the usual reach.
 GAP_REACH = 4
@@ -69,7 +69,7 @@ def spacing(points: np.ndarray) -> float:
 def usual_reach(points: np.ndarray) -> float:
     """A distance from the samples that leaves no holes among them, even along lines or where they are sparse."""
     # Thinning stops a dense detail grid from setting the reach for the regional samples around it.
-    points = points[thinned(points, np.ptp(points, axis=0).max() / THINNING_SIDE)]
+    points = points[thinned(points, np.ptp(points, axis=0).max() / np.clip(len(points) ** 0.5, *THINNING_SIDES))]
     sparse_spacing = np.quantile(KDTree(points).query(points, [min(5, len(points))])[0], 0.98, method="lower")
     try:
         triangles = Delaunay(points - points.mean(axis=0)).simplices

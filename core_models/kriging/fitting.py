@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from .ordinary import krige_from
 from .variogram import Structure, Variogram
 
+MODELS = ("exponential", "spherical", "gaussian")
 ANCHORS = 3000
 NEAR_PAIRS = 24
 FAR_POINTS = 450
@@ -53,22 +54,13 @@ def spread_subset(points: np.ndarray, count: int) -> np.ndarray:
 
 
 class Fitter:
-    """The pairs, lag bins and neighbours of a set of points, shared by all fields measured on them.
+    """The pairs, lag bins and neighbours of a set of points, shared by all fields measured on them."""
 
-    `checks` replaces leave-one-out with chosen points and the neighbours that predict each.
-    """
-
-    def __init__(
-        self,
-        points: np.ndarray,
-        models: tuple[str, ...] = ("exponential", "spherical", "gaussian"),
-        checks: tuple[np.ndarray, np.ndarray] | None = None,
-    ) -> None:
+    def __init__(self, points: np.ndarray) -> None:
         self.points = points = points - points.mean(axis=0)
-        anchors = spread_subset(points, ANCHORS)
+        self.checked = anchors = spread_subset(points, ANCHORS)
         near = KDTree(points).query(points[anchors], min(NEAR_PAIRS + 1, len(points)))[1][:, 1:]
-        self.checked, neighbours = (anchors, near[:, :CHECK_NEIGHBOURS]) if checks is None else checks
-        self.used, self.check_neighbours = np.unique(neighbours, return_inverse=True)
+        self.used, self.check_neighbours = np.unique(near[:, :CHECK_NEIGHBOURS], return_inverse=True)
         far = spread_subset(points, FAR_POINTS)[np.array(np.triu_indices(min(FAR_POINTS, len(points)), 1))]
         pairs = np.hstack([[np.repeat(anchors, near.shape[1]), near.ravel()], far])
         offsets = points[pairs[0]] - points[pairs[1]]
@@ -90,9 +82,9 @@ class Fitter:
 
         # A structure shorter than the spacing is a nugget in disguise, and would put a pimple on every sample.
         ranges = np.geomspace(min(2 * nearest, self.lags[-1]), 6 * self.lags[-1], RANGES)
-        self.shapes = [Structure(model, 1.0, float(reach)) for model in models for reach in ranges]
+        self.shapes = [Structure(model, 1.0, float(reach)) for model in MODELS for reach in ranges]
         self.curves = np.array([Variogram((shape,)).semivariance(self.lags) for shape in self.shapes])
-        first = np.arange(len(models)) * RANGES
+        first = np.arange(len(MODELS)) * RANGES
         short_and_long = np.array(list(combinations(range(0, RANGES, 2), 2)))
         self.families = [start + np.arange(RANGES)[:, None] for start in first]
         self.families += [short_and_long + np.array([start, 0]) for start in first]
@@ -116,6 +108,9 @@ class Fitter:
         self, values: np.ndarray, halves: np.ndarray, semivariances: np.ndarray, given: Variogram | None
     ) -> Variogram:
         candidates = [fit for family in self.families if (fit := self._least_squares(family, semivariances))]
+        # Where infill samples crowd round anomalies, short lags look rough and every fit has too short a range.
+        broad = Structure("exponential", float(semivariances.max()), self.shapes[-1].range)
+        candidates.append(Variogram((broad,), 0.01 * broad.sill))
         if given:
             candidates = [_elongated(candidate, given.azimuth, given.ratio) for candidate in candidates]
         errors = self._errors(values, candidates)

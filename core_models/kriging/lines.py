@@ -1,7 +1,5 @@
 """Kriging for readings that are dense along lines and sparse across them."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import Delaunay, KDTree, QhullError
@@ -9,21 +7,23 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 from .. import journal
 from ..errors import InputError
 from ..tiling import threaded
-from .coverage import Coverage, group_means, square_numbers, thinned, usual_reach
-from .fitting import Fitter, spread_subset
+from .coverage import Coverage, group_means, square_numbers, thinned
+from .fitting import spread_subset
 from .ordinary import krige_from
-from .variogram import Variogram, stretches
+from .variogram import Structure, Variogram, stretches
 
 PATCHES, PATCH_POINTS = 15, 1500
 STEPS_PER_SPACING = 5
+REACH_SPACINGS = 3
 NEAR, FAR = 16, 12
-CHECKS, CHECK_CANDIDATES, CHECK_NEIGHBOURS = 4000, 64, 20
+CHECKS, CHECK_CANDIDATES, CHECK_NEIGHBOURS = 20_000, 64, 20
 # The strike is read from a first grid with this many cells to a line spacing, smoothed over this many spacings.
 STRIKE_CELLS, STRIKE_SMOOTHING = 2, 2.0
 MAX_STRIKE_CELLS = 4e6
 # Where the strike is perfectly clear, the range along it is this many times the range across it.
 ELONGATION = 4.0
-LEAST_NUGGET = 1e-5
+# Variograms mix a rough part with a smooth one, like the field of buried sources. Ranges are in line spacings.
+ROUGH_RANGE, SMOOTH_RANGES, ROUGH_SHARES, NUGGET = 10, (3, 6, 12), (1, 0.1, 0.003), 0.01
 CHUNK = 16_384
 
 
@@ -82,33 +82,35 @@ class LineKriging:
             group_means(groups, values[None]),
         )
         self.neighbourhoods = Neighbourhoods(self.points, self.spacing)
-        self.coverage = Coverage(self.points, max_distance, max(1.5 * self.spacing, usual_reach(self.points)))
+        self.coverage = Coverage(self.points, max_distance, REACH_SPACINGS * self.spacing)
         journal.progress(0.2)
-        fitter = Fitter(self.points, ("exponential", "cauchy"), self._checks(None if lines is None else lines[first]))
-        self.variogram = self._with_real_nugget(fitter.fit(self.values[0], Variogram(())).variogram)
+        self.variogram = self._choose_variogram(None if lines is None else lines[first])
         with journal.stage(0.3, 1):
             self._find_strike()
 
-    def _checks(self, lines: np.ndarray | None) -> tuple[np.ndarray, np.ndarray] | None:
-        """Points to predict from the other lines, as the cells between lines must be."""
+    def _choose_variogram(self, lines: np.ndarray | None) -> Variogram:
+        """The shape that best predicts points from the other lines, as the cells between lines must be predicted.
+
+        A fit to binned pairs would mislead: readings crowd where the field is steep.
+        """
         checked = spread_subset(self.points, CHECKS)
-        distances, near = self.neighbourhoods.near_tree.query(
-            self.points[checked], min(CHECK_CANDIDATES, len(self.points))
-        )
+        count = min(CHECK_CANDIDATES, len(self.points))
+        distances, near = self.neighbourhoods.near_tree.query(self.points[checked], count, workers=-1)
         elsewhere = distances > 0.8 * self.spacing if lines is None else lines[near] != lines[checked, None]
         enough = elsewhere.sum(axis=1) >= CHECK_NEIGHBOURS
-        picks = np.argsort(~elsewhere[enough], axis=1, kind="stable")[:, :CHECK_NEIGHBOURS]
-        return (checked[enough], np.take_along_axis(near[enough], picks, axis=1)) if enough.mean() > 0.25 else None
-
-    def _with_real_nugget(self, variogram: Variogram) -> Variogram:
-        """Across lines, missed detail passes for noise. The error along a line bounds what the noise really is."""
-        checked = spread_subset(self.points, CHECKS)
-        near = self.neighbourhoods.near_tree.query(self.points[checked], min(NEAR + 1, len(self.points)))[1][:, 1:]
-        sharp = replace(variogram, nugget=LEAST_NUGGET * variogram.sill)
-        errors = (
-            krige_from(self.points, self.values, [sharp], self.points[checked], near)[0, 0] - self.values[0, checked]
-        )
-        return replace(variogram, nugget=max(min(variogram.nugget, float(np.mean(errors**2))), sharp.nugget))
+        rough = Structure("exponential", 1, ROUGH_RANGE * self.spacing)
+        candidates = [Variogram((rough,))] + [
+            Variogram((rough._replace(sill=share), Structure("cauchy", 1, reach * self.spacing)), NUGGET * share)
+            for reach in SMOOTH_RANGES
+            for share in ROUGH_SHARES
+        ]
+        if enough.mean() < 0.25:
+            return candidates[0]
+        checked, picks = checked[enough], np.argsort(~elsewhere[enough], axis=1, kind="stable")[:, :CHECK_NEIGHBOURS]
+        used, neighbours = np.unique(np.take_along_axis(near[enough], picks, axis=1), return_inverse=True)
+        values = np.tile(self.values[:, used], (len(candidates), 1))
+        estimates = krige_from(self.points[used], values, candidates, self.points[checked], neighbours)[0]
+        return candidates[int(((estimates - self.values[:, checked]) ** 2).mean(axis=1).argmin())]
 
     def _krige(self, targets: np.ndarray, along_strike: bool) -> np.ndarray:
         result = np.full((2, 1, len(targets)), np.nan, np.float32)
@@ -118,7 +120,6 @@ class LineKriging:
             result[..., near] = krige_from(
                 self.points, self.values, [self.variogram], targets, self.neighbourhoods(targets), local
             )
-        result[1] **= 0.5
         return result
 
     def _find_strike(self) -> None:
@@ -144,5 +145,5 @@ class LineKriging:
         return stretches(-np.degrees(np.arctan2(sine, cosine)) / 2, ratios) * np.sqrt(ratios)[:, None, None]
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        """(estimate or standard deviation, 1, target), NaN far from the lines."""
+        """(estimate or relative variance, 1, target), NaN far from the lines."""
         return self._krige(targets - self.origin, True)

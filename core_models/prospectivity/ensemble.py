@@ -13,7 +13,7 @@ from .scorer import Channels, Curve
 
 MEMBERS = 8
 # Each committee's share of the score.
-SHARES = {"ensemble": {"cnn": 0.3, "forest": 0.7}, "cnn": {"cnn": 1.0}, "forest": {"forest": 1.0}}
+SHARES = {"ensemble": {"cnn": 0.25, "forest": 0.75}, "cnn": {"cnn": 1.0}, "forest": {"forest": 1.0}}
 # Members weigh the deposits by a gamma of this shape, so their spread shows what rests on single deposits.
 WEIGHT_SHAPE = 3.0
 

@@ -41,7 +41,7 @@ def run(
     lines = readings.features.texts(line_field)[readings.rows][known] if line_field else None
     with journal.stage(0.05, 0.4):
         kriging = LineKriging(readings.metres(crs)[known], column.values[known], lines, max_distance)
-    journal.info(f"Lines are about {kriging.spacing:.3g} m apart. Variogram: {kriging.variogram}")
+    journal.info(f"Lines are about {kriging.spacing:,.0f} m apart.")
     with journal.stage(0.4, 1):
         write_estimates(kriging, grid, crs, [name], output)
     return {"line_spacing": kriging.spacing}
