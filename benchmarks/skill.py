@@ -4,6 +4,7 @@ It needs the data folder (GOSSAN_DATA), and the scoring tool holdout.py in `tool
 """
 
 import importlib
+import logging
 import os
 import shlex
 import sys
@@ -129,6 +130,7 @@ def britain(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)
     parts = {part.__name__: part for part in (tellus, britain, baselines, few_deposits, own_validation)}
     for chosen in sys.argv[1:] or [*parts, "ensemble", "cnn", "forest", "weights_of_evidence", "patches"]:
         with TemporaryDirectory() as scratch:

@@ -79,7 +79,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
                     arguments = {name.lower(): value for name, value in (values | paths).items() if value is not None}
                     results = run_job(self.name(), arguments, scratch, feedback)
                     for name in self.styles.keys() & paths.keys():
-                        save_style(paths[name], self.styles[name])
+                        save_style(paths[name], files[name], self.styles[name])
                     check_cancelled(feedback)
         except (InputError, OSError) as error:
             raise QgsProcessingException(str(error)) from error

@@ -1,9 +1,10 @@
-"""How outputs look. Each style is saved beside its file, where QGIS finds it on opening."""
+"""How outputs look. Each style is saved with its file, where QGIS finds it on opening."""
 
 import math
 from array import array
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from qgis.core import (
     Qgis,
@@ -130,13 +131,24 @@ def shading(layer: QgsRasterLayer) -> QgsRasterLayer:
     return relief
 
 
-def save_style(path: str, style: Style) -> None:
-    is_vector = Path(path).suffix.lower() in VECTOR_DRIVERS
+def save_style(path: str, destination: str, style: Style) -> None:
+    """Inside a GeoPackage, else beside the file at `path`, which is on its way to `destination`."""
+    target, owner = Path(destination), f"gossan:{quote(Path(destination).name)}:"
+    in_database, earlier = target.suffix.lower() == ".gpkg", target.with_suffix(".qml")
+    # geology.tif and geology.shp would share geology.qml, and a style that is not this file's must not be lost.
+    if not in_database and earlier.is_file() and owner.encode() not in earlier.read_bytes():
+        return
+    is_vector = target.suffix.lower() in VECTOR_DRIVERS
     layer = QgsVectorLayer(path) if is_vector else QgsRasterLayer(path, "", "gdal", QgsRasterLayer.LayerOptions(False))
     style(layer)
-    message, saved = layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))
-    if not saved:
-        raise QgsProcessingException(f"The style of {Path(path).name} could not be saved. Is the disk full? {message}")
+    layer.setCustomProperty("gossan/owner", owner)
+    if in_database:
+        problem = layer.saveStyleToDatabase(target.stem, "", True, "")
+    else:
+        message, saved = layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))
+        problem = "" if saved else message
+    if problem:
+        raise QgsProcessingException(f"The style of {target.name} could not be saved. Is the disk full? {problem}")
 
 
 class Styler(QgsProcessingLayerPostProcessorInterface):

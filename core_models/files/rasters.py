@@ -25,7 +25,7 @@ from .layer import Source, as_layer
 # Geosoft, Surfer and ArcGIS all mark gaps with values beyond this, not always with matching headers.
 HUGE = 1e30
 UNDECLARED_DUMMIES = (-9999, -99999, -999999)
-SAMPLE_SIDE = 1024
+SPECIMENS, SPECIMEN_SIDE = 6, 160
 BLOCK_SIDE = 256
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
@@ -68,7 +68,12 @@ class Raster:
         if re.fullmatch(r"((band|layer)[ _]?\d+)?", name, re.IGNORECASE):
             name = self.name if len(self.indexes) == 1 else f"band_{index}"
         tags = self.dataset.tags(index)
-        return Band(name, tags.get("GOSSAN_KIND", ""), tuple(json.loads(tags.get("GOSSAN_LABELS", "[]"))))
+        paletted = self.dataset.colorinterp[index - 1] == ColorInterp.palette
+        return Band(
+            name,
+            tags.get("GOSSAN_KIND", "category" if paletted else ""),
+            tuple(json.loads(tags.get("GOSSAN_LABELS", "[]"))),
+        )
 
     def keep(self, positions: Sequence[int]) -> "Raster":
         """Read only these bands, counted from 0, in this order."""
@@ -86,14 +91,25 @@ class Raster:
         if kind or not detect or all(band.kind for band in self.bands):
             self.bands = [replace(band, kind=kind or band.kind or "number") for band in self.bands]
             return self
-        middle = Tile(self.shape[0] // 2, self.shape[1] // 2, 0, 0).grown(SAMPLE_SIDE // 2)
-        for position, values in enumerate(self.read(middle.clipped(self.shape))):
+        for position, values in enumerate(self._specimen()):
             if not self.bands[position].kind:
                 found = "category" if looks_categorical(values) else "number"
                 self.bands[position] = replace(self.bands[position], kind=found)
                 if found == "category" and len(np.unique(values[np.isfinite(values)])) > 2:
                     journal.warn(f"'{self.bands[position].name}' looks like category codes, and is used as such.")
         return self
+
+    def _specimen(self) -> np.ndarray:
+        """The whole raster if it is small, else squares from all over it with gaps between them."""
+        if max(self.shape) <= SPECIMENS * SPECIMEN_SIDE:
+            return self.read(self.grid.whole)
+        rows, columns = (
+            np.linspace(0, max(side - SPECIMEN_SIDE, 0), SPECIMENS).astype(int).tolist() for side in self.shape
+        )
+        squares = [self.read(Tile(row, column, SPECIMEN_SIDE, SPECIMEN_SIDE)) for row in rows for column in columns]
+        values = np.concatenate(squares, axis=1)
+        values[:, ::SPECIMEN_SIDE] = np.nan
+        return values
 
     def read(self, tile: Tile) -> np.ndarray:
         return read_padded(tile, self.shape, len(self.indexes), self._read_inside)

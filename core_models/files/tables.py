@@ -85,6 +85,8 @@ def read_table(path: Path, x: str, y: str, encoding: str, sheet: str = "") -> Ta
             widest = max(widest, list(filter(None, names)), key=len)
             if found := coordinate_columns(names, x, y):
                 return _table(path, names, found, rows)
+    if not widest:
+        raise InputError(f"'{path.name}' is empty.")
     wanted = f"'{x}' and '{y}'" if x and y else "the coordinates. Set X_FIELD and Y_FIELD"
     raise InputError(f"No row of '{path.name}' names {wanted}. Its columns seem to be: {journal.listing(widest, 20)}.")
 

@@ -9,14 +9,14 @@ from .labels import Labels
 from .skill import FEW_DEPOSITS
 
 FOLDS = 5
-BLOCKS_ACROSS = 8
+BLOCKS_ACROSS = 10
 BUFFER_SHARE = 1 / 8
 MIN_BLOCK = 4
 MIN_OCCUPIED = 3
 
 
 def block_side(ground: np.ndarray, deposits: np.ndarray) -> int:
-    """An eighth of the area's side, or less if that would put all the deposits in a block or two."""
+    """A tenth of the area's side, or less if that would put all the deposits in a block or two."""
     side = max(round(math.sqrt(np.count_nonzero(ground)) / BLOCKS_ACROSS), MIN_BLOCK)
     while side >= 2 * MIN_BLOCK and len(np.unique(deposits // side, axis=0)) < min(MIN_OCCUPIED, len(deposits)):
         side //= 2

@@ -31,8 +31,6 @@ LOCAL = (Recipe("random", "sqrt", 3, 3, 0), Recipe("random", "sqrt", 3, 3, 2))
 DEEP = (Recipe("random", 2, 1, 1, np.inf), Recipe("best", 1, 1, 1, 0), Recipe("best", 1, 1, 1, 0))
 # With fewer features than this a tree is left splitting on noise, so it is shown the next levels too.
 MIN_FEATURES = 15
-
-
 TREES_PER_MEMBER = 96
 MIN_NEGATIVES = 20
 CHUNK = 256
@@ -113,9 +111,8 @@ class Forest:
         forest = cls(**arrays)
         nodes = np.arange(len(forest.children))[:, None]
         # The compiled walk checks no bounds, and must end.
-        onwards = ((forest.children > nodes) & (forest.children < len(nodes))).all(axis=1) | (
-            forest.children[:, 0] == 0
-        )
+        is_leaf = forest.children[:, :1] == 0
+        onwards = is_leaf | ((forest.children > nodes) & (forest.children < len(nodes)))
         sizes = {len(nodes), len(forest.features), len(forest.thresholds)}
         if not onwards.all() or len(sizes) > 1 or forest.roots.max() >= len(nodes):
             raise InputError("The model file is damaged: its trees are broken. Train it again.")

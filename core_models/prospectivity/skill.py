@@ -55,10 +55,6 @@ class Skill:
         return _wilson(float(np.mean(self.ranks > 1 - percent / 100)), self.independent)
 
     @property
-    def ground_for_half(self) -> float:
-        return 1 - float(np.median(self.ranks))
-
-    @property
     def beats_chance(self) -> bool:
         return self.auc[1] > 0.5
 

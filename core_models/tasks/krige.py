@@ -83,7 +83,8 @@ def _read_fields(
 ) -> dict[str, np.ndarray]:
     features = samples.features
     if fields:
-        names = list(dict.fromkeys(map(features.field, fields)))
+        listed = [part for name in fields for part in ([name] if name in features.columns else name.split(","))]
+        names = list(dict.fromkeys(map(features.field, listed)))
     else:
         names = measurement_names(
             {name: column[samples.rows] for name, column in features.columns.items()}, samples.places

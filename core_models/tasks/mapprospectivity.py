@@ -25,6 +25,7 @@ CONTINUATION_CELLS = (1, 3)
 MAGNETIC_FILTERS = ("vertical_derivative", "total_horizontal_gradient")
 # A raster's own cell is kept unless the samples call for one this many times larger.
 COARSER_BY = 2
+UNREPORTED = ("output", "targets", "model", "uncertainty", "flags", "stack", "report", "training")
 
 
 def run(
@@ -68,8 +69,7 @@ def run(
     report: str | None = None,
     **training: Any,
 ) -> dict[str, object]:
-    outputs = ("output", "targets", "model", "uncertainty", "flags", "stack", "report", "training")
-    settings = {name: value for name, value in locals().items() if name not in (*outputs, "outputs")}
+    settings = {name: value for name, value in locals().items() if name not in UNREPORTED}
     if magnetics is not None and flight_lines is not None:
         raise InputError("Give either a MAGNETICS grid or FLIGHT_LINES, not both.")
     if flight_lines is not None and not flight_field:
@@ -77,10 +77,8 @@ def run(
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, journal.recorded_problems():
         assays, lines = (None if source is None else Points(source) for source in (samples, flight_lines))
         field = None if magnetics is None else Raster(magnetics)
-        others, known = (
-            EvidenceLayers(evidence, categories, structures, category_field, density_radius, detect_categories),
-            Features(deposits),
-        )
+        others = EvidenceLayers(evidence, categories, structures, category_field, density_radius, detect_categories)
+        known = Features(deposits)
         systems.share(assays, lines, field, *others.layers, known)
         grid = _choose_grid(assays, lines, field, others, cell_size)
         journal.info(f"Grid: {grid.shape[1]} x {grid.shape[0]} cells of {grid.cell_size:g} m.")

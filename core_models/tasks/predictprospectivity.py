@@ -42,7 +42,7 @@ def run(
     gaps.report()
     if counts[UNFAMILIAR]:
         journal.warn(
-            f"{counts[UNFAMILIAR]:,} cells ({counts[UNFAMILIAR] / counts.sum():.1%}) are unlike any training ground, "
+            f"{counts[UNFAMILIAR]:,} cells ({counts[UNFAMILIAR] / counts.sum():.2%}) are unlike any training ground, "
             "so their scores are guesses. FLAGS shows where they are."
         )
     if counts[INCOMPLETE]:

@@ -130,7 +130,7 @@ def training() -> list[Parameter]:
             training_area(),
             p.field("WEIGHT_FIELD", "Deposit weight", "DEPOSITS", help="Such as 3 for a mine and 1 for a showing."),
             p.features("BARREN", "Known barren sites", p.SHAPES),
-            p.length("BLOCK_SIZE", "Validation block size (m)", "Blank: an eighth of the area's side."),
+            p.length("BLOCK_SIZE", "Validation block size (m)", "Blank: a tenth of the area's side."),
             p.number("BUFFER", "Buffer around hidden blocks (m)", help="Blank: an eighth of a block."),
             p.integer(
                 "WINDOW",

@@ -118,7 +118,7 @@ def test_every_change_is_in_the_table(tmp_path):
         (CLEAN.replace("Sample", "Longitude"), "x could be any of"),
         (CLEAN.replace("basalt", '"basalt'), "quotation mark"),
         (CLEAN.splitlines()[0], "No row has numbers"),
-        ("", "No row of"),
+        ("", "is empty"),
     ],
 )
 def test_broken_tables_name_the_cause(tmp_path, text, message):

@@ -110,6 +110,12 @@ def test_category_codes_are_neither_interpolated_nor_scaled(tmp_path, base, out,
     assert Raster(out).bands[1].is_category
 
 
+def test_codes_are_recognised_when_the_middle_of_a_large_raster_is_one_unit(tmp_path):
+    codes = np.kron(patches((3, 10, 585, 4727)), np.ones((40, 40)))
+    codes[250:-250, 600:-600] = 10
+    assert Raster(write_raster(tmp_path / "a.tif", codes)).classify().bands[0].is_category
+
+
 @pytest.mark.parametrize("levels", [2, 40])
 def test_a_rounded_surface_is_still_numbers(tmp_path, levels):
     surface = ndimage.gaussian_filter(NOISE, 4)

@@ -145,6 +145,17 @@ def test_outputs_load_styled_and_magnetics_shaded(project, tmp_path):
     assert project.mapLayersByName("filtered (shading)")[0].renderer().type() == "hillshade"
 
 
+def test_another_layers_style_is_never_replaced(project, tmp_path):
+    grid, style = write_raster(tmp_path / "m.tif", dipoles(*centres(north_up(), (131, 170)))), tmp_path / "geology.qml"
+    style.write_text("the user's own")
+    for name in ("geology.tif", "up.tif", "geology.tif"):
+        run(project, "upwardcontinuation", INPUT=grid, OUTPUT=str(tmp_path / name))
+    assert style.read_text() == "the user's own"
+    earlier = (tmp_path / "up.qml").read_text()
+    run(project, "upwardcontinuation", INPUT=grid, HEIGHTS="900", OUTPUT=str(tmp_path / "up.tif"))
+    assert (tmp_path / "up.qml").read_text() != earlier
+
+
 def test_progress_arrives_and_cancelling_is_quick(project, tmp_path):
     evidence, deposits, _ = district(tmp_path)
     feedback, asked = QgsProcessingFeedback(), []
