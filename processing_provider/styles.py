@@ -1,6 +1,7 @@
 """How outputs look. Each style is saved with its file, where QGIS finds it on opening."""
 
 import math
+import warnings
 from array import array
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -143,7 +144,10 @@ def save_style(path: str, destination: str, style: Style) -> None:
     style(layer)
     layer.setCustomProperty("gossan/owner", owner)
     if in_database:
-        problem = layer.saveStyleToDatabase(target.stem, "", True, "")
+        # Its replacement is not in QGIS 3.40.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
+            problem = layer.saveStyleToDatabase(target.stem, "", True, "")
     else:
         message, saved = layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))
         problem = "" if saved else message
