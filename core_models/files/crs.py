@@ -95,6 +95,13 @@ def transform_bounds(bounds: Bounds, source: str | None, target: str | None) -> 
     return bounds if same(source, target) else _transformer(source, target).transform_bounds(*bounds)
 
 
+def unwrapped(points: np.ndarray, crs: str | None) -> np.ndarray:
+    """Longitudes from 0 to 360 if the points straddle the 180th meridian, so that they lie together."""
+    if crs and parse(crs).is_geographic and points[:, 0].min() < -90 and points[:, 0].max() > 90:
+        return np.column_stack([points[:, 0] % 360, points[:, 1]])
+    return points
+
+
 def centre(bounds: Bounds) -> np.ndarray:
     return np.array([[(bounds[0] + bounds[2]) / 2, (bounds[1] + bounds[3]) / 2]])
 

@@ -45,15 +45,14 @@ class ImportedPoints:
         self.columns = {name: column[kept] for name, column in self.columns.items()}
 
     def drop_strays(self) -> None:
-        strays = find_strays(self.places)
+        strays = find_strays(systems.unwrapped(self.places, self.crs))
         self.note("", "out of place, left out", int(strays.sum()), self.describe(np.flatnonzero(strays)))
         self.keep(~strays)
 
     def merge_repeats(self, averaged: list[str]) -> None:
         """Samples at one place become the first of them, with the mean of their measurements."""
-        groups = merge_groups(
-            systems.transform(self.places, self.crs, systems.metric(self.crs, bounds_of(self.places)))
-        )
+        places = systems.unwrapped(self.places, self.crs)
+        groups = merge_groups(systems.transform(places, self.crs, systems.metric(self.crs, bounds_of(places))))
         first = np.zeros(len(groups), bool)
         first[np.unique(groups, return_index=True)[1]] = True
         self.note(

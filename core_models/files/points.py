@@ -33,7 +33,7 @@ class Points:
             raise InputError(f"'{self.name}' must be a point layer.")
         places, rows = shapely.get_coordinates(features.shapes, return_index=True)
         finite = np.isfinite(places).all(axis=1)
-        self._places, self._rows = places[finite], rows[finite]
+        self._places, self._rows = systems.unwrapped(places[finite], self.crs), rows[finite]
         if unplaced := len(features.shapes) - len(np.unique(self._rows)):
             journal.warn(f"{unplaced:,} feature(s) of '{self.name}' have no location, and are left out.")
         self._kept = ~find_strays(self._places)

@@ -94,7 +94,7 @@ class Fitter:
         trimmed = np.clip(values, *np.quantile(values, [TRIMMED_SHARE, 1 - TRIMMED_SHARE]))
         trimmed = trimmed if np.ptp(trimmed) else values
         halves = 0.5 * (trimmed[self.pairs[0]] - trimmed[self.pairs[1]]) ** 2
-        semivariances = np.maximum(np.bincount(self.bins, halves) / self.counts, 1e-9 * trimmed.var())
+        semivariances = np.maximum(np.bincount(self.bins, halves) / self.counts, 1e-9 * trimmed.var() or 1e-30)
         variogram = given if given and given.structures else self._choose(trimmed, halves, semivariances, given)
         predicted, variance = self._predict(values, [variogram])[:, 0]
         observed = values[self.checked]

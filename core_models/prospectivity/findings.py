@@ -37,7 +37,9 @@ class Findings:
     @classmethod
     def unpack(cls, stored: dict[str, Any]) -> "Findings":
         skills = {
-            name: Skill(**{key: np.array(row) for key, row in skill.items()})
+            name: Skill(
+                np.array(skill["ranks"]), np.array(skill["deposits"]), np.array(skill["clusters"]), skill["redundancy"]
+            )
             for name, skill in stored["skills"].items()
         }
         return cls(**{**stored, "skills": skills})

@@ -46,8 +46,8 @@ class SlidingWindow:
     @classmethod
     def fit(cls, channels: Channels, labels: Labels, settings: Training, components: Components) -> Self:
         self = cls.untrained(len(components.mean), len(components.loadings), settings)
-        self.network.mean.copy_(torch.tensor(components.mean))
-        self.network.loadings.copy_(torch.tensor(components.loadings))
+        self.network.mean.copy_(torch.tensor(components.mean).float())
+        self.network.loadings.copy_(torch.tensor(components.loadings).float())
         patches = Patches(self, channels, labels, settings)
         optimiser = torch.optim.Adam(self.network.parameters(), settings.learning_rate or LEARNING_RATE)
         batch = settings.batch_size or defaults.PUBLISHED_BATCH

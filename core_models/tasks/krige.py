@@ -19,11 +19,11 @@ from ..kriging.coverage import spacing
 from ..kriging.survey import SurveyKriging, level_fields, prepare_fields
 from ..kriging.variogram import parse_variogram
 
-CELLS_PER_SPACING = 4
+CELLS_PER_SPACING, MIN_CELLS_ACROSS = 4, 50
 
 
 def usual_cell(places: np.ndarray) -> float:
-    return spacing(np.unique(places, axis=0)) / CELLS_PER_SPACING
+    return min(spacing(np.unique(places, axis=0)) / CELLS_PER_SPACING, np.ptp(places, axis=0).max() / MIN_CELLS_ACROSS)
 
 
 def run(

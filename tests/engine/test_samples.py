@@ -155,10 +155,13 @@ def test_distances_are_true_metres_in_any_crs(grid, crs):
     assert_is_the_slope(out)
 
 
-def test_a_survey_over_two_zones(grid):
+@pytest.mark.parametrize("shift", [0, 162])
+def test_a_survey_over_two_zones_or_the_180th_meridian(grid, shift):
     points = np.random.default_rng(0).uniform((17.5, 45), (18.7, 45.5), (300, 2))
-    out = grid(points, "EPSG:4326", {"cell_size": 1000}, v=points[:, 0] + 2 * points[:, 1])
-    there = pyproj.Transformer.from_crs(4326, describe(out).crs, always_xy=True).transform([17.7, 18.5], [45.1, 45.4])
+    shifted = np.column_stack([(points[:, 0] + shift + 180) % 360 - 180, points[:, 1]])
+    out = grid(shifted, "EPSG:4326", {"cell_size": 1000}, v=points[:, 0] + 2 * points[:, 1])
+    to_grid = pyproj.Transformer.from_crs(4326, describe(out).crs, always_xy=True)
+    there = to_grid.transform([17.7 + shift, 18.5 + shift], [45.1, 45.4])
     assert sample(out, np.transpose(there))[:, 0] == pytest.approx([107.9, 109.3], abs=0.02)
     assert describe(out).width == pytest.approx(95, abs=3)
 
