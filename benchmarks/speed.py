@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from pykrige import OrdinaryKriging
 
-from core_models.defaults import Training
+from core_models.defaults import PUBLISHED_BATCH, Training
 from core_models.files.grid import Grid
 from core_models.geochemistry.assays import read_assay
 from core_models.kriging.survey import SurveyKriging, prepare_fields
@@ -26,6 +26,7 @@ from scripts.profile import Profile
 
 from .paper_stack import SHAPE, learner_for, timed, whole_block
 
+GOOD_RANK = 0.95
 SURVEY = simulated.simulate_survey(0)
 GRID = Grid.covering((0, 0, simulated.WIDTH, simulated.HEIGHT), simulated.CELL, None)
 ASSAYS = {name: read_assay(name, column).values for name, column in SURVEY.assays.items()}
@@ -91,32 +92,29 @@ def prediction() -> None:
 
 
 def training() -> None:
-    def trained(method: str, epochs: int | None) -> tuple[float, int, float]:
-        """Seconds, steps, and the mean percentile of the withheld deposits."""
-        learner = learner_for(paper_stack(), Training(method, epochs=epochs, device="cpu"))
+    def trained(method: str, window: int | None, epochs: int | None) -> tuple[float, float, float]:
+        """Seconds, windows a second, and the mean percentile of the withheld deposits."""
+        learner = learner_for(paper_stack(), Training(method, window, epochs=epochs, device="cpu"))
         seconds, scorer = timed(partial(learner.fit, LABELS))
+        per_step = {
+            "published": PUBLISHED_BATCH,
+            "patches": PUBLISHED_BATCH // sliding_window.WINDOWS_PER_PATCH * (window or 0) ** 2,
+            "cnn": context_network.BATCH * MEMBERS,
+        }
         scores = scorer.score_block(whole_block(learner, scorer), False)[0]
-        return seconds, scorer.curve[-1][0], percentiles(scores[*GRID.cells(SURVEY.withheld).T], scores.ravel()).mean()
+        rank = percentiles(scores[*GRID.cells(SURVEY.withheld).T], scores.ravel()).mean()
+        return seconds, scorer.curve[-1][0] * per_step[method] / seconds, rank
 
-    trained("patches", 2)
-    seconds, steps, goal = trained("published", None)
-    pace = steps * 64 / seconds
-    print(
-        f"Training published: {pace:,.0f} windows a second; settled in {seconds:.1f} s; withheld deposits at {goal:.3f}"
-    )
-    per_step = {"patches": 64 // sliding_window.WINDOWS_PER_PATCH * 48**2, "cnn": context_network.BATCH * MEMBERS}
-    for method, windows in per_step.items():
-        seconds, steps, rank = trained(method, None)
-        rate = steps * windows / seconds
-        print(
-            f"Training {method}: {rate:,.0f} windows a second ({rate / pace:.0f}x); "
-            f"{seconds:.1f} s; withheld deposits at {rank:.3f}"
-        )
-        for steps in (5 * 2**doubling for doubling in range(7)):
-            seconds, _, rank = trained(method, steps)
-            if rank >= goal:
-                print(f"  as good as published after {steps} steps, in {seconds:.2f} s")
+    trained("patches", 48, 2)
+    for method in ("published", "patches", "cnn"):
+        seconds, rate, rank = trained(method, None if method == "cnn" else 48, None)
+        print(f"Training {method}: {rate:,.0f} windows a second; {seconds:.1f} s; withheld deposits at {rank:.3f}")
+    for method, window in (("published", 12), ("patches", 12), ("cnn", None)):
+        for epochs in (2**doubling for doubling in range(9)):
+            seconds, _, rank = trained(method, window, epochs)
+            if rank >= GOOD_RANK:
                 break
+        print(f"  {method}, window {window or 'default'}: {rank:.3f} with EPOCHS={epochs}, in {seconds:.2f} s")
 
 
 def chain() -> None:
