@@ -81,12 +81,20 @@ def own_validation(folder: Path) -> None:
         alone, _ = timed(partial(train, DEPOSITS=path / "deposits.gpkg", VALIDATION="none"))
         seconds, answer = timed(partial(train, DEPOSITS=path / "deposits.gpkg"))
         print(f"{path.name}: {alone:.0f} s, or {seconds:.0f} s validated; AUC {answer['results']['AUC']:.3f}")
+
+
+def random_deposits(folder: Path) -> None:
+    for path in AREAS:
         area = holdout.Area.read(path)
-        cells = np.random.default_rng(0).choice(np.argwhere(area.valid), len(area.deposits), replace=False)
-        points = geopandas.points_from_xy(*rasterio.transform.xy(area.transform, *cells.T), crs=area.deposits.crs)
-        geopandas.GeoSeries(points).to_file(folder / "random.gpkg")
-        results = train(DEPOSITS=folder / "random.gpkg")["results"]
-        print(f"  scattered at random: {results['AUC']:.3f}. {results['VERDICT'].partition('.')[0]}.")
+        for seed in range(3):
+            cells = np.random.default_rng(seed).choice(np.argwhere(area.valid), len(area.deposits), replace=False)
+            points = geopandas.points_from_xy(*rasterio.transform.xy(area.transform, *cells.T), crs=area.deposits.crs)
+            geopandas.GeoSeries(points).to_file(folder / "random.gpkg")
+            results = trainprospectivity.run(area.evidence, folder / "random.gpkg", f"{folder}/m")
+            print(
+                f"Random deposits, {path.name}: {results['auc']:.3f}. {str(results['verdict']).partition('.')[0]}.",
+                flush=True,
+            )
 
 
 def bilinear(path: Path, points: geopandas.GeoDataFrame) -> np.ndarray:
@@ -131,7 +139,9 @@ def britain(folder: Path) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = {part.__name__: part for part in (tellus, britain, baselines, few_deposits, own_validation)}
+    parts = {
+        part.__name__: part for part in (tellus, britain, baselines, few_deposits, own_validation, random_deposits)
+    }
     for chosen in sys.argv[1:] or [*parts, "ensemble", "cnn", "forest", "weights_of_evidence", "patches"]:
         with TemporaryDirectory() as scratch:
             parts.get(chosen, partial(through_qgis, chosen))(Path(scratch))

@@ -15,7 +15,7 @@ class Profile:
     def __init__(self, folder: Path) -> None:
         self.plugins = folder / "profiles" / "default" / "python" / "plugins"
         self.environment = os.environ | {"QGIS_CUSTOM_CONFIG_PATH": str(folder), "QT_QPA_PLATFORM": "offscreen"}
-        shutil.rmtree(self.plugins, ignore_errors=True)
+        shutil.rmtree(folder / "profiles", ignore_errors=True)
         with ZipFile(build_zip(folder / "gossan.zip")) as archive:
             archive.extractall(self.plugins)
         subprocess.run(

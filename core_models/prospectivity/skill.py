@@ -4,12 +4,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtr, stdtrit
 
 from ..defaults import SHARES
 
 FEW_DEPOSITS = 10
 Z_95 = 1.96
+# People try many runs and keep the best, so a result that is merely significant still gets a caution.
+BEYOND_LUCK = 0.005
 
 Interval = tuple[float, float, float]  # estimate, and its 95% bounds
 
@@ -55,8 +57,9 @@ class Skill:
         return _wilson(float(np.mean(self.ranks > 1 - percent / 100)), self.independent)
 
     @property
-    def beats_chance(self) -> bool:
-        return self.auc[1] > 0.5
+    def luck(self) -> float:
+        """How often a map that knows nothing would do as well."""
+        return float(ndtr((0.5 - self.auc[0]) * math.sqrt(12 * self.independent)))
 
     def clearly_beats(self, other: "Skill") -> bool:
         gains, count = self.ranks - other.ranks, len(np.unique(self.clusters))
@@ -77,11 +80,17 @@ class Skill:
 
 def verdict(model: Skill, baselines: dict[str, Skill]) -> tuple[str, bool]:
     """Plain words on the model's skill, and whether they are a warning."""
-    sentences, doubtful = [], not model.beats_chance
-    if doubtful:
-        sentences.append("The map ranks these deposits no better than chance could. Do not drill on it.")
+    found = f"The best 10% of the ground holds {model.found(10)[0]:.0%} of the deposits tested."
+    doubtful = model.luck > BEYOND_LUCK
+    if model.auc[1] <= 0.5:
+        sentences = ["The map ranks these deposits no better than chance could. Do not drill on it."]
+    elif doubtful:
+        sentences = [
+            f"The map may be no better than chance, which does as well one time in {1 / model.luck:.0f}.",
+            found,
+        ]
     else:
-        sentences.append(f"The best 10% of the ground holds {model.found(10)[0]:.0%} of the deposits tested.")
+        sentences = [found]
     for name, baseline in baselines.items():
         if model.clearly_beats(baseline):
             sentences.append(f"It is clearly better than {name}.")
@@ -90,6 +99,8 @@ def verdict(model: Skill, baselines: dict[str, Skill]) -> tuple[str, bool]:
         else:
             sentences.append(f"It is no better than {name}.")
             doubtful = True
+    if baselines and not any(map(model.clearly_beats, baselines.values())):
+        doubtful = True
     if model.count < FEW_DEPOSITS:
         sentences.append(f"With only {model.count} deposit(s) to test on, validation can tell very little.")
         doubtful = True

@@ -80,7 +80,15 @@ def test_chance_is_rarely_called_skill():
     rng = np.random.default_rng(0)
     clusters = np.repeat(np.arange(12), rng.integers(1, 8, 12))
     draws = [np.clip(rng.random(12)[clusters] + rng.normal(0, 0.03, len(clusters)), 0, 1) for _ in range(1000)]
-    assert np.mean([Skill(ranks, np.arange(len(ranks)), clusters).beats_chance for ranks in draws]) < 0.05
+    assert np.mean([Skill(ranks, np.arange(len(ranks)), clusters).auc[1] > 0.5 for ranks in draws]) < 0.05
+
+
+def test_a_narrow_win_over_chance_gets_a_caution():
+    each = np.arange(40)
+    words, doubtful = verdict(Skill(np.linspace(0.2, 1, 40), each, each), {})
+    assert doubtful
+    # z = 0.1 * sqrt(12 * 40) = 2.19
+    assert "may be no better than chance, which does as well one time in 70" in words
 
 
 def test_a_model_behind_its_baseline_is_told_so():
