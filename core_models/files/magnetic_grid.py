@@ -16,7 +16,7 @@ from .grid import Grid
 from .rasters import Raster
 
 MAX_DISTORTION = 0.01
-BYTES_PER_PADDED_CELL = 32
+BYTES_PER_PADDED_CELL = 38
 
 
 def open_spectrum(raster: Raster, padding: float) -> tuple[Spectrum, Grid]:

@@ -1,6 +1,7 @@
 """The ZIP in an empty profile, through qgis_process."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -48,7 +49,8 @@ def test_the_demo_finds_its_withheld_deposits(tmp_path):
 
 
 def test_eskay_as_the_files_are(profile, data, tmp_path):
-    eskay = data / "eskay"
+    # A copy, because QGIS saves statistics beside the rasters that it opens.
+    eskay = shutil.copytree(data / "eskay", tmp_path / "eskay")
     answer = profile.run(
         "mapprospectivity",
         SAMPLES=eskay / "area_ssd.shp",
