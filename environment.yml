@@ -8,6 +8,7 @@ dependencies:
   - libopenblas  # qgis_process does not start without it
   # the engine
   - pytorch-cpu
+  - torchvision=*=cpu*
   - numpy
   - scipy
   - numba
@@ -15,11 +16,13 @@ dependencies:
   - rasterio
   - affine>=3
   - pyogrio
-  - shapely
+  - shapely>=2.1
   - pyproj
   - pandas
   - pykrige
   - safetensors
+  - huggingface_hub
+  - pillow
   - matplotlib-base
   - openpyxl
   - psutil

@@ -20,12 +20,11 @@ import rasterio
 from scipy import ndimage, stats
 
 from core_models.tasks import gridflightlines, krige, predictprospectivity, trainprospectivity
-from scripts.package import ROOT
 from scripts.profile import Profile
 
+from . import DATA
 from .paper_stack import timed
 
-DATA = Path(os.environ.get("GOSSAN_DATA") or ROOT.parent / "shared" / "data")
 AREAS = [DATA / "holdout" / name for name in ("eskay", "flinflon", "cloncurry")]
 sys.path.append(str(DATA.parent / "tools"))
 holdout = importlib.import_module("holdout")

@@ -54,6 +54,13 @@ FUZZY_OPERATORS = ("gamma", "and", "or", "product", "sum")
 FUZZY_GAMMA = 0.9
 EXPERIMENTS = ("components", "window", "kernels", "stride", "batch", "inputs", "cell")
 
+MAX_MINUTES = 15.0
+ENCODER = "timm/resnet18.a1_in1k"
+MICROGRAPH_METHODS = ("unet", "published")
+MAX_LABELLED_PIXELS = 1_000_000_000
+MIN_GRAIN_PIXELS = 9
+CONTACT_GAP = 3
+
 PUBLISHED_WINDOW = 48
 PUBLISHED_KERNELS = 48
 PUBLISHED_BATCH = 64

@@ -32,3 +32,10 @@ def choose_device(choice: str) -> torch.device:
         journal.info("Using the Apple GPU.")
         return torch.device("mps")
     return torch.device("cpu")
+
+
+def reduced_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
+    return torch.autocast("cpu", torch.bfloat16, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())

@@ -27,7 +27,8 @@ def staged(files: Mapping[str, str], folders: Mapping[str, str], inputs: Iterabl
         for name, home in homes.items():
             stages[name] = _new_stage(name, home)
         yield {name: str(stage / targets[name].name if name in targets else stage) for name, stage in stages.items()}
-        _move_into_place([(path, homes[name] / path.name) for name in stages for path in stages[name].iterdir()])
+        written = [(name, path) for name, stage in stages.items() for path in stage.rglob("*") if path.is_file()]
+        _move_into_place([(path, homes[name] / path.relative_to(stages[name])) for name, path in written])
     finally:
         for stage in stages.values():
             shutil.rmtree(stage, ignore_errors=True)
@@ -80,6 +81,7 @@ def _move_into_place(moves: list[tuple[Path, Path]]) -> None:
     done = []
     try:
         for source, target in aside + moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
             os.replace(source, target)
             done.append((source, target))
     except OSError as error:

@@ -35,6 +35,9 @@ class Tile(NamedTuple):
     def grown(self, halo: int) -> "Tile":
         return Tile(self.row - halo, self.column - halo, self.height + 2 * halo, self.width + 2 * halo)
 
+    def scaled(self, factor: int) -> "Tile":
+        return Tile(*(factor * part for part in self))
+
     def clipped(self, shape: tuple[int, int]) -> "Tile":
         row, column = max(self.row, 0), max(self.column, 0)
         bottom, right = min(self.row + self.height, shape[0]), min(self.column + self.width, shape[1])
@@ -119,6 +122,15 @@ def gather(
 def values_at(block: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """(n, band)."""
     return block[:, *cells.T].T
+
+
+def thumbnail(read: Callable[[Tile], np.ndarray], shape: tuple[int, int], side: int = 700) -> np.ndarray:
+    """Every so many cells of what `read` gives, so that neither side is longer than `side`."""
+    step = -(-max(shape) // side)
+    rows: dict[int, list[np.ndarray]] = {}
+    for tile in tiles(shape, step * (2048 // step + 1)):
+        rows.setdefault(tile.row, []).append(read(tile)[..., ::step, ::step].copy())
+    return np.block(list(rows.values()))
 
 
 def threaded(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

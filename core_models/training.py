@@ -1,6 +1,7 @@
 """The training loop, and a network's weights as plain arrays."""
 
 import math
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -13,6 +14,8 @@ from .errors import InputError
 CURVE_POINTS = 200
 SETTLING_STEPS = 100
 
+Curve = list[tuple[int, float]]
+
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
@@ -20,6 +23,11 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         yield
+
+
+def deadline_after(started: float, minutes: float) -> float:
+    """When training must end on the monotonic clock, to leave time for starting up, saving and the report."""
+    return started + 60 * minutes - min(15, 6 * minutes)
 
 
 def warm_then_fall(done: float) -> float:
@@ -32,21 +40,34 @@ def train(
     optimiser: torch.optim.Optimizer,
     schedule: Callable[[float], float] = lambda done: 1.0,
     settled_below: float = 0.0,
-) -> list[tuple[int, float]]:
-    """Take a step on each loss, and give the curve as (step, mean loss).
+    seconds: float = math.inf,
+    longest_gradient: float | None = None,
+) -> Curve:
+    """Take a step on each loss until the steps or the seconds run out, and give the curve as (step, mean loss).
 
-    `schedule` scales the learning rate by the share of steps done.
+    `schedule` scales the learning rate by the share of either that is spent.
     """
-    rates = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: schedule(step / steps))
+    groups, started = optimiser.param_groups, time.monotonic()
+    rates, parameters = [group["lr"] for group in groups], [item for group in groups for item in group["params"]]
     history: list[float] = []
-    for _, loss in zip(journal.counted(range(steps), steps), losses, strict=False):
-        optimiser.zero_grad()
+    done = 0.0
+    optimiser.zero_grad()
+    for loss in losses:
+        for group, rate in zip(groups, rates, strict=True):
+            group["lr"] = rate * schedule(done)
         loss.backward()
+        if longest_gradient:
+            torch.nn.utils.clip_grad_norm_(parameters, longest_gradient)
         optimiser.step()
-        rates.step()
+        optimiser.zero_grad()
         history.append(loss.item())
         if not math.isfinite(history[-1]):
             raise InputError("Training became unstable. Lower the learning rate.")
+        spent = time.monotonic() - started
+        done = max(len(history) / steps, spent / seconds)
+        journal.progress(min(done, 1))
+        if len(history) >= steps or spent + spent / len(history) > seconds:
+            break
         if len(history) >= SETTLING_STEPS and sum(history[-SETTLING_STEPS:]) < SETTLING_STEPS * settled_below:
             journal.info(f"Training settled after {len(history):,} of {steps:,} steps.")
             break

@@ -34,6 +34,7 @@ LAYERS = Qgis.ProcessingSourceType.MapLayer
 
 MODEL_FILES = "Gossan models (*.safetensors)"
 HTML_FILES = "HTML files (*.html)"
+TABLE_FILES = "Tables (*.csv *.txt *.xlsx)"
 CSV_FILES = "CSV files (*.csv)"
 
 
@@ -67,6 +68,11 @@ def file(name: str, label: str, filters: str, required: bool = False, help: str 
     return _helped(QgsProcessingParameterFile(name, label, optional=not required, fileFilter=filters), help)
 
 
+def folder(name: str, label: str, required: bool = False, help: str = "") -> Parameter:
+    kind = Qgis.ProcessingFileParameterBehavior.Folder
+    return _helped(QgsProcessingParameterFile(name, label, kind, optional=not required), help)
+
+
 def field(
     name: str, label: str, parent: str, several: bool = False, required: bool = False, help: str = ""
 ) -> Parameter:
@@ -87,7 +93,7 @@ def number(
 
 
 def length(name: str, label: str, help: str = "") -> Parameter:
-    """In metres, and above zero."""
+    """Above zero."""
     return number(name, label, low=1e-6, help=help)
 
 

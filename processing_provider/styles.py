@@ -1,5 +1,6 @@
 """How outputs look. Each style is saved with its file, where QGIS finds it on opening."""
 
+import json
 import math
 import warnings
 from array import array
@@ -7,9 +8,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsBasicNumericFormat,
+    QgsCategorizedSymbolRenderer,
     QgsColorRampLegendNodeSettings,
     QgsColorRampShader,
     QgsFillSymbol,
@@ -23,6 +26,7 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterLayer,
     QgsRasterShader,
+    QgsRendererCategory,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
     QgsTextFormat,
@@ -32,7 +36,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QPainter
 
 from ..core_models.defaults import FLAG_LABELS, SCORE_COLOURS
-from ..core_models.files.layer import VECTOR_DRIVERS
+from ..core_models.files.layer import LEGEND_TAG, VECTOR_DRIVERS
 
 Style = Callable[[QgsMapLayer], None]
 
@@ -56,7 +60,7 @@ GEOPHYSICS = (
 
 
 def _sample(layer: QgsRasterLayer) -> list[float]:
-    """Sorted values of the first band, which is float32 in every output."""
+    """Sorted values of the first band, which must be float32."""
     block = layer.dataProvider().block(
         1, layer.extent(), min(layer.width(), SAMPLE_SIDE), min(layer.height(), SAMPLE_SIDE)
     )
@@ -66,7 +70,12 @@ def _sample(layer: QgsRasterLayer) -> list[float]:
 def _colour(layer: QgsRasterLayer, colours: Sequence[str], shares: Sequence[float]) -> None:
     """Each colour at the value that this share of the cells lies below."""
     values = _sample(layer)
-    stops = {values[round(share * (len(values) - 1))]: colour for share, colour in zip(shares, colours, strict=True)}
+    _ramp(
+        layer, {values[round(share * (len(values) - 1))]: colour for share, colour in zip(shares, colours, strict=True)}
+    )
+
+
+def _ramp(layer: QgsRasterLayer, stops: dict[float, str]) -> None:
     ramp = QgsColorRampShader(min(stops), max(stops))
     ramp.setColorRampItemList(
         [QgsColorRampShader.ColorRampItem(at, QColor(colour), f"{at:.4g}") for at, colour in stops.items()]
@@ -105,6 +114,26 @@ def flags(layer: QgsRasterLayer) -> None:
     colours = ("#d81b60", "#757575")
     classes = [QgsPalettedRasterRenderer.Class(n + 1, QColor(colours[n]), label) for n, label in enumerate(FLAG_LABELS)]
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+
+
+def classes(layer: QgsRasterLayer) -> None:
+    rows = json.loads(gdal.Info(layer.source(), format="json", showColorTable=False)["metadata"][""][LEGEND_TAG])
+    entries = [QgsPalettedRasterRenderer.Class(code, QColor(colour), name) for code, name, colour in rows]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, entries))
+
+
+def confidence(layer: QgsRasterLayer) -> None:
+    _ramp(layer, dict(zip((0, 0.5, 0.75, 0.9, 1), VIRIDIS, strict=True)))
+
+
+def grains(layer: QgsVectorLayer) -> None:
+    colours = {feature["mineral"]: feature["colour"] for feature in layer.getFeatures()}
+    categories = [
+        QgsRendererCategory(name, QgsFillSymbol.createSimple({"color": colour, "outline_width": "0.1"}), name)
+        for name, colour in sorted(colours.items())
+    ]
+    layer.setRenderer(QgsCategorizedSymbolRenderer("mineral", categories))
+    layer.setOpacity(0.6)
 
 
 def targets(layer: QgsVectorLayer) -> None:

@@ -1,6 +1,7 @@
 """Tables for spreadsheets."""
 
 import csv
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -17,4 +18,6 @@ def save_table(path: str | Path | None, header: Sequence[str], rows: Iterable[Se
 
 def _inert(cell: object) -> object:
     """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else cell
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

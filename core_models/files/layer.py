@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 VECTOR_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
+# A class raster's metadata item: JSON rows of code, name and colour.
+LEGEND_TAG = "GOSSAN_LEGEND"
 
 
 @dataclass

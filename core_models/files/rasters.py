@@ -12,6 +12,7 @@ import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
 from .. import journal
@@ -130,7 +131,7 @@ class Raster:
         return values
 
     def _read_inside(self, tile: Tile) -> np.ndarray:
-        window = _window(tile)
+        window = window_of(tile)
         values = np.empty((len(self.indexes), *tile.shape), np.float32)
         try:
             for out, index, band in zip(values, self.indexes, self.bands, strict=True):
@@ -165,7 +166,7 @@ class Raster:
         return missing
 
 
-def _window(tile: Tile) -> Window:
+def window_of(tile: Tile) -> Window:
     return Window(tile.column, tile.row, tile.width, tile.height)
 
 
@@ -178,6 +179,18 @@ def create(path: str | Path | None, grid: Grid, bands: Sequence[Band]) -> Iterat
     if path is None:
         yield lambda *_, **__: None
         return
+    with new_geotiff(path, grid, bands) as dataset:
+
+        def write(tile: Tile, values: np.ndarray, first_band: int = 0) -> None:
+            indexes = list(range(first_band + 1, first_band + len(values) + 1))
+            dataset.write(values.astype(np.float32, copy=False), indexes, window=window_of(tile))
+
+        yield write
+
+
+@contextmanager
+def new_geotiff(path: str | Path, grid: Grid, bands: Sequence[Band], **storage: object) -> Iterator[DatasetWriter]:
+    """Float32, unless `storage` says otherwise."""
     if Path(path).suffix.lower() not in (".tif", ".tiff"):
         raise InputError(f"Rasters are written as GeoTIFF, so '{Path(path).name}' must end in .tif.")
     profile = {
@@ -200,17 +213,12 @@ def create(path: str | Path | None, grid: Grid, bands: Sequence[Band]) -> Iterat
         "bigtiff": "if_safer",
     }
     try:
-        with rasterio.open(path, "w", **profile) as dataset:
+        with rasterio.open(path, "w", **profile | storage) as dataset:
             for index, band in enumerate(bands, 1):
                 dataset.set_band_description(index, band.name)
                 labels = {"GOSSAN_LABELS": json.dumps(band.labels)} if band.labels else {}
                 dataset.update_tags(index, GOSSAN_KIND=band.kind, **labels)
-
-            def write(tile: Tile, values: np.ndarray, first_band: int = 0) -> None:
-                indexes = list(range(first_band + 1, first_band + len(values) + 1))
-                dataset.write(values.astype(np.float32, copy=False), indexes, window=_window(tile))
-
-            yield write
+            yield dataset
         _check_complete(Path(path))
     except RasterioError as error:
         raise InputError(f"'{Path(path).name}' could not be written. Is the disk full? ({error})") from error

@@ -73,13 +73,17 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
-def read_table(path: Path, x: str, y: str, encoding: str, sheet: str = "") -> Table:
-    """The rows under the first one that names both coordinates."""
+def layouts(path: Path, encoding: str, sheet: str = "") -> Iterator[Iterator[tuple[int, Row]]]:
+    """Each way to read the file as numbered rows, the likeliest first."""
     if path.suffix.lower() in (".xls", ".ods", ".xlsb"):
         raise InputError(f"Save '{path.name}' as .xlsx or CSV, which Gossan can read.")
-    layouts = _sheets(path, sheet) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path, encoding)
+    return _sheets(path, sheet) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path, encoding)
+
+
+def read_table(path: Path, x: str, y: str, encoding: str, sheet: str = "") -> Table:
+    """The rows under the first one that names both coordinates."""
     widest: list[str] = []
-    for rows in layouts:
+    for rows in layouts(path, encoding, sheet):
         for _, (_, row) in zip(range(HEADER_WITHIN), rows, strict=False):
             names = [" ".join(str("" if cell is None else cell).replace("\ufeff", "").split()) for cell in row]
             widest = max(widest, list(filter(None, names)), key=len)

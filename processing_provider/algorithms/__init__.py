@@ -12,6 +12,7 @@ from .magnetics import (
     ReduceToPole,
     UpwardContinuation,
 )
+from .micrographs import DemoMicrographs, EvaluateMicrograph, MeasureGrains, SegmentMicrograph, TrainMicrograph
 from .prospectivity import (
     CompareSettings,
     DelineateTargets,
@@ -44,4 +45,9 @@ ALGORITHMS = (
     PowerSpectrum,
     Stack,
     Pca,
+    TrainMicrograph,
+    SegmentMicrograph,
+    MeasureGrains,
+    EvaluateMicrograph,
+    DemoMicrographs,
 )

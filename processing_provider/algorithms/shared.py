@@ -175,3 +175,23 @@ def score_gaps() -> Parameter:
 
 def doubt_outputs(usual: bool = False) -> list[Parameter]:
     return [p.raster_output("UNCERTAINTY", "Uncertainty", usual=usual), p.raster_output("FLAGS", "Flags")]
+
+
+def max_minutes() -> Parameter:
+    help = "Training fits its schedule to this, and ends sooner if there is little to learn from."
+    return p.number("MAX_MINUTES", "Time allowed (minutes)", defaults.MAX_MINUTES, 0.01, 1e5, help)
+
+
+def steps() -> Parameter:
+    return p.integer(
+        "STEPS", "Training steps", low=1, help="In place of the time allowed, so that a run can be repeated."
+    )
+
+
+def start_model() -> Parameter:
+    return p.file("START_MODEL", "Continue from", p.MODEL_FILES, help="An earlier model to teach further.")
+
+
+def encoder(default: str | None) -> Parameter:
+    help = "A ResNet's name on huggingface.co, downloaded once; a folder with its model.safetensors; or none."
+    return p.text("ENCODER", "Pretrained encoder", default, help=help)

@@ -205,6 +205,28 @@ def test_every_other_algorithm_runs_from_its_dialog(project, tmp_path):
     assert [band.name for band in Raster(maps).bands] == ["stride 1", "stride 2", "stride 3"]
 
 
+def test_a_segmentation_lies_over_its_photograph_with_names_and_colours(project, tmp_path):
+    run(project, "demomicrographs", OUTPUT=str(tmp_path))
+    folders = {"IMAGES": str(tmp_path / "train_images"), "LABELS": str(tmp_path / "train_labels")}
+    model = run(project, "trainmicrograph", **folders, STEPS=12, FOLDS=0, MODEL="TEMPORARY_OUTPUT")[0]["MODEL"]
+    photograph = QgsRasterLayer(str(tmp_path / "test_images" / "simulated_test_1.png"))
+    outputs = dict.fromkeys(("OUTPUT", "CONFIDENCE", "GRAINS"), "TEMPORARY_OUTPUT")
+    results = run(project, "segmentmicrograph", INPUT=photograph, MODEL=model, **outputs)[0]
+    minerals, grains = QgsRasterLayer(results["OUTPUT"]), QgsVectorLayer(results["GRAINS"])
+    assert minerals.extent() == QgsRasterLayer(results["CONFIDENCE"]).extent() == photograph.extent()
+    assert photograph.extent().contains(grains.extent()) and not grains.crs().isValid()
+    assert {entry.value: (entry.label, entry.color.name()) for entry in minerals.renderer().classes()}[2] == (
+        "pyrite",
+        "#ff0000",
+    )
+    assert "pyrite" in [category.label() for category in grains.renderer().categories()]
+    assert (
+        run(project, "measuregrains", INPUT=minerals, OUTPUT="TEMPORARY_OUTPUT")[0]["GRAIN_COUNT"]
+        == grains.featureCount()
+    )
+    assert run(project, "evaluatemicrograph", **folders, MODEL=model, OUTPUT="TEMPORARY_OUTPUT")[0]["ACCURACY"] > 0.4
+
+
 def test_defaults_agree_with_the_tasks_and_one_output_is_required(plugin):
     for algorithm in plugin.provider.algorithms():
         if " " in algorithm.name():

@@ -1,0 +1,1 @@
+"""Minerals in reflected-light photographs of polished sections."""

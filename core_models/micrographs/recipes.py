@@ -1,0 +1,75 @@
+"""How each of the two networks is trained."""
+
+from collections.abc import Iterator
+from itertools import cycle
+
+import torch
+from torch.nn.functional import cross_entropy, nll_loss
+
+from .. import training
+from ..devices import reduced_precision
+from ..networks.unet import UNet
+from .crops import Batch
+from .photograph import UNLABELLED
+from .published_network import PublishedUNet
+
+RATE = 1.5e-3
+# Statistics of a few crops shift their colours, so the last steps use the running ones, as segmenting does.
+FREEZE_AFTER = 0.7
+PUBLISHED_BATCH, PUBLISHED_STEPS = 16, 60_500
+# Sixteen 513-pixel crops at once would need about 10 GB.
+PUBLISHED_PART = 2
+
+
+def train_unet(network: UNet, crops: Iterator[Batch], steps: int, seconds: float, rate: float) -> training.Curve:
+    device = network.opponents.device
+
+    def losses() -> Iterator[torch.Tensor]:
+        for quarter, (pixels, labels) in zip(cycle(range(4)), crops):
+            with reduced_precision(device):
+                scores = network.quarters(pixels.to(device))
+            # Neighbouring pixels teach the same, and the loss on all four would cost as much as the decoder.
+            chosen = labels[:, quarter // 2 :: 2, quarter % 2 :: 2].to(device)
+            yield _entropy_and_overlap(scores[:, :, quarter].float().contiguous(), chosen)
+
+    def schedule(done: float) -> float:
+        network.train(done < FREEZE_AFTER)
+        return training.warm_then_fall(done)
+
+    network.train()
+    optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=0.02, fused=True)
+    return training.train(losses(), steps, optimiser, schedule, seconds=seconds, longest_gradient=1)
+
+
+def _entropy_and_overlap(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy, plus a Dice loss that makes a rare mineral count as much as a common one."""
+    logs, labelled = scores.log_softmax(1), labels != UNLABELLED
+    entropy = nll_loss(logs, labels, ignore_index=UNLABELLED, reduction="sum") / labelled.sum().clamp(min=1)
+    chances = logs.exp() * labelled[:, None]
+    truth = labels[:, None] == torch.arange(scores.shape[1], device=labels.device)[:, None, None]
+    overlap, area, present = (chances * truth).sum((0, 2, 3)), chances.sum((0, 2, 3)), truth.sum((0, 2, 3))
+    misses = (1 - (2 * overlap + 1) / (area + present + 1)) * (present > 0)
+    return entropy + misses.sum() / (present > 0).sum().clamp(min=1)
+
+
+def train_published(network: PublishedUNet, crops: Iterator[Batch], steps: int, seconds: float) -> training.Curve:
+    """`crops` gives parts of a batch, whose gradients add up."""
+    device = network.head.weight.device
+
+    def part() -> torch.Tensor:
+        pixels, labels = (tensor.to(device) for tensor in next(crops))
+        with reduced_precision(device):
+            scores = network(pixels)
+        total = cross_entropy(scores.float(), labels, ignore_index=UNLABELLED, reduction="sum")
+        return total / (labels != UNLABELLED).sum().clamp(min=1) * PUBLISHED_PART / PUBLISHED_BATCH
+
+    def losses() -> Iterator[torch.Tensor]:
+        while True:
+            earlier = 0.0
+            for _ in range(PUBLISHED_BATCH // PUBLISHED_PART - 1):
+                (loss := part()).backward()
+                earlier += loss.item()
+            yield part() + earlier
+
+    optimiser = torch.optim.SGD(network.parameters(), 1e-5, momentum=0.9, weight_decay=5e-4)
+    return training.train(losses(), steps, optimiser, lambda done: 0.8 ** int(10 * done), seconds=seconds)

@@ -1,0 +1,35 @@
+"""Running an image network over a picture of any size, without seams."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+
+from .. import journal
+from ..devices import reduced_precision
+from ..tiling import Tile, tiles
+
+LARGEST_SIDE = 2048
+
+
+def tiled_scores(
+    network: torch.nn.Module, shape: tuple[int, int], read: Callable[[Tile], np.ndarray], side: int = LARGEST_SIDE
+) -> Iterator[tuple[Tile, torch.Tensor, np.ndarray]]:
+    """Each tile, its (output, row, column) scores, and where `read` gave NaN.
+
+    Tiles lie on the network's lattice and are read with all that it can see, so each pixel's score is the one that
+    a single pass would give.
+    """
+    halo, stride, device = network.halo, network.stride, next(network.parameters()).device
+    assert isinstance(halo, int) and isinstance(stride, int)
+    network.eval()
+    whole = shape[0] * shape[1] <= side**2
+    for tile in journal.counted(tiles(shape, max(shape) if whole else side - 2 * halo)):
+        outer = tile.grown(halo).clipped(shape)
+        values, inside = torch.from_numpy(read(outer)), tile.within(outer).slices
+        gaps = values[0][inside].isnan().numpy()
+        rim = (0, -outer.width % stride, 0, -outer.height % stride)
+        values = torch.nn.functional.pad(values.nan_to_num_()[None], rim, "replicate")
+        with torch.inference_mode(), reduced_precision(device):
+            scores = network(values.to(device, memory_format=torch.channels_last))[0]
+        yield tile, scores[:, *inside], gaps

@@ -1,0 +1,52 @@
+"""The mineral at every pixel of a photograph."""
+
+from pathlib import Path
+
+from .. import defaults, journal
+from ..devices import choose_device
+from ..evidence.band import Band
+from ..files import class_rasters, rasters
+from ..files.layer import Source
+from ..files.models import read_model
+from ..files.pictures import Picture
+from ..micrographs.model import KIND, Segmenter
+from .sections import Section
+
+
+def run(
+    input: Source,
+    model: str,
+    output: str,
+    pixel_size: float | None = None,
+    device: str = defaults.DEVICES[0],
+    confidence: str | None = None,
+    grains: str | None = None,
+    table: str | None = None,
+    report: str | None = None,
+) -> None:
+    picture, measured = Picture(input), bool(grains or table or report)
+    trained = Segmenter.unpack(*read_model(model, KIND), choose_device(device))
+    with journal.recorded_problems() as problems:
+        with (
+            journal.stage(0, 0.7 if measured else 1),
+            class_rasters.create(output, picture.grid, trained.legend) as write_classes,
+            rasters.create(confidence, picture.grid, [Band("confidence")]) as write_confidence,
+        ):
+            for tile, places, certainty in trained.segment(picture):
+                write_classes(tile, places)
+                write_confidence(tile, certainty[None])
+        if not measured:
+            return
+        with journal.stage(0.7, 1):
+            section = Section(class_rasters.ClassRaster(output), pixel_size, keep_shapes=bool(grains))
+        section.save_grains(grains)
+        section.save_table(table)
+        skill = "The model was not validated, so nothing is known of its skill."
+        if trained.validation:
+            skill = (
+                f"On photographs held out of its training, the model got {trained.validation.accuracy:.1%} of pixels "
+                f"right (mean IoU {trained.validation.mean_iou:.2f}). A mineral that it was not taught is named as the "
+                "nearest one that it was."
+            )
+        settings = {"input": picture.name, "model": Path(model), "pixel_size": pixel_size}
+        section.save_report(report, problems, settings, picture, skill)

@@ -1,0 +1,135 @@
+"""A model that names the minerals in photographs of polished sections."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+from .. import defaults, journal
+from ..devices import choose_device
+from ..errors import InputError, require_choice
+from ..files.labelled_photographs import read_labelled
+from ..files.legends import read_legend
+from ..files.models import read_model, write_model
+from ..files.pretrained import pretrained_weights
+from ..legend import Legend
+from ..micrographs import evaluation
+from ..micrographs.learning import Course
+from ..micrographs.model import KIND, Segmenter
+from ..micrographs.photograph import Photograph
+from ..reports.classification import add_curves
+from ..reports.page import Page
+from ..reports.provenance import add_provenance
+from ..reports.segmenter import add_trials
+from ..training import deadline_after
+
+WEAK_IOU = 0.6
+
+
+def run(
+    images: str,
+    labels: str,
+    model: str,
+    legend: str | None = None,
+    method: str = defaults.MICROGRAPH_METHODS[0],
+    max_minutes: float = defaults.MAX_MINUTES,
+    folds: int = 1,
+    start_model: str | None = None,
+    encoder: str = defaults.ENCODER,
+    class_field: str = "",
+    steps: int | None = None,
+    device: str = defaults.DEVICES[0],
+    seed: int = defaults.SEED,
+    report: str | None = None,
+) -> dict[str, object]:
+    started = time.monotonic()
+    require_choice("METHOD", method, defaults.MICROGRAPH_METHODS)
+    place = choose_device(device)
+    earlier = Segmenter.unpack(*read_model(start_model, KIND), place) if start_model else None
+    if earlier and earlier.method != method:
+        raise InputError(f"START_MODEL was trained with METHOD '{earlier.method}', so choose that one.")
+    known = earlier.legend if earlier else Legend()
+    with journal.recorded_problems() as problems:
+        classes = known.with_entries_of(read_legend(legend))
+        weights = pretrained_weights(encoder) if method != "published" and not earlier else {}
+        with journal.stage(0, 0.03):
+            photographs = read_labelled(images, labels, classes, class_field)
+        classes = _taught_classes(photographs, classes, len(known))
+        course = Course(method, classes, weights, earlier, place, deadline_after(started, max_minutes), steps, seed)
+        with journal.stage(0.03, 1):
+            trained, trials = course.run(photographs, folds)
+        write_model(model, KIND, *trained.pack())
+        verdict, doubtful = _verdict(trials, classes)
+        journal.info(f"Trained for {sum(curve[-1][0] for curve in course.curves):,} steps. {verdict}")
+        if report:
+            page = Page("Micrograph model")
+            page.verdict(verdict, doubtful)
+            if trials:
+                page.paragraph(
+                    "Each figure comes from a network that had not seen the photograph. The saved model went on to "
+                    "learn from all of them. Photographs of the same section, or from the same day, flatter it."
+                )
+                add_trials(page, trials, classes)
+            page.heading("Training")
+            areas = np.array([photograph.areas(len(classes)) for photograph in photographs])
+            rows = zip(
+                classes.codes,
+                classes.names,
+                100 * areas.sum(axis=0) / areas.sum(),
+                (areas > 0).sum(axis=0),
+                strict=True,
+            )
+            page.table(["Code", "Class", "Of the labels (%)", "Photographs"], rows)
+            add_curves(page, course.curves, "The loss of each network in turn. The last is the saved one.")
+            page.problems(problems)
+            files = {
+                "images": images,
+                "labels": labels,
+                "legend": legend,
+                "start_model": start_model,
+                "encoder": encoder if weights else None,
+            }
+            options = {
+                "method": method,
+                "max_minutes": max_minutes,
+                "folds": folds,
+                "steps": steps,
+                "device": place,
+                "seed": seed,
+            }
+            add_provenance(page, {name: Path(path) for name, path in files.items() if path} | options)
+            page.save(report)
+    return {"verdict": verdict, **(evaluation.figures(trials) if trials else {})}
+
+
+def _taught_classes(photographs: list[Photograph], legend: Legend, inherited: int) -> Legend:
+    """The earlier model's classes and then the others that have labels, by code. The labels are renumbered to suit."""
+    areas = sum(photograph.areas(len(legend)) for photograph in photographs)
+    assert isinstance(areas, np.ndarray)
+    new = sorted((place for place in range(inherited, len(legend)) if areas[place]), key=legend.codes.__getitem__)
+    kept = [*range(inherited), *new]
+    if len(kept) < 2:
+        raise InputError(f"Only '{legend.names[kept[0]]}' is labelled. Label what surrounds it too, as 'other'.")
+    if absent := [legend.names[place] for place in range(inherited, len(legend)) if not areas[place]]:
+        journal.warn(f"No label shows {journal.listing(absent)}, so the model will not know them.")
+    if fading := [legend.names[place] for place in range(inherited) if not areas[place]]:
+        journal.warn(
+            f"No label shows {journal.listing(fading)}, so the model will forget them. Add photographs that do."
+        )
+    renumbered = np.full(len(legend) + 1, -1, np.int16)
+    renumbered[kept] = range(len(kept))
+    for photograph in photographs:
+        photograph.labels = renumbered[photograph.labels]
+    return Legend([legend.entries[place] for place in kept])
+
+
+def _verdict(trials: list[evaluation.Trial], legend: Legend) -> tuple[str, bool]:
+    if not trials:
+        return "No photograph was held out, so nothing is known of this model's skill.", True
+    total = evaluation.pooled(trials)
+    text = f"On {len(trials)} held-out photograph{'s' * (len(trials) > 1)}: {evaluation.summary(trials)}."
+    weak = [name for name, iou in zip(legend.names, total.iou, strict=True) if iou < WEAK_IOU]
+    untested = [name for name, area in zip(legend.names, total.actual, strict=True) if not area]
+    text += f" It is unreliable for {journal.listing(weak)}." * bool(weak)
+    text += f" None of them shows {journal.listing(untested)}." * bool(untested)
+    return text, bool(weak or untested)
