@@ -23,6 +23,8 @@ dependencies:
   - safetensors
   - huggingface_hub
   - pillow
+  - scikit-image
+  - rosettasciio-base
   - matplotlib-base
   - openpyxl
   - psutil

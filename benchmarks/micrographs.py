@@ -1,15 +1,12 @@
 """Skill and speed on LumenStone S1. Give a model file to reuse it, or to keep the one that is trained."""
 
-import subprocess
 import sys
-import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import psutil
 import rasterio
 import torch
 from rasterio.windows import Window
@@ -23,6 +20,7 @@ from core_models.tiling import tiles
 from scripts.profile import Profile
 
 from . import DATA
+from .commands import measured
 from .paper_stack import timed
 
 IMAGES, MASKS = DATA / "micrographs" / "images", DATA / "micrographs" / "masks"
@@ -46,25 +44,6 @@ def skill(model: Segmenter, photographs: list[Photograph]) -> None:
         trials = [Trial.of(model, photograph, len(model.legend)) for photograph in lit]
         print(f"{name}: {summary(trials)}; IoU {pooled(trials).iou.round(3)}", flush=True)
     print(f"One photograph with the model loaded: {timed(partial(model.places, photographs[0]), repeats=5)[0]:.2f} s")
-
-
-def measured(profile: Profile, algorithm: str, **parameters: object) -> str:
-    """The time of the whole command, and the peak memory of its processes together."""
-    started, peak = time.monotonic(), 0
-    process = psutil.Popen(profile.command(algorithm, **parameters), env=profile.environment, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        family = psutil.process_iter(["ppid", "memory_info"])
-        peak = max(
-            peak,
-            sum(
-                p.info["memory_info"].rss
-                for p in family
-                if process.pid in (p.pid, p.info["ppid"]) and p.info["memory_info"]
-            ),
-        )
-        time.sleep(0.05)
-    assert process.returncode == 0
-    return f"{time.monotonic() - started:.1f} s, {peak / 1e9:.2f} GB"
 
 
 def write_mosaic(path: Path, photographs: list[Photograph]) -> None:

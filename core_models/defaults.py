@@ -61,6 +61,25 @@ MAX_LABELLED_PIXELS = 1_000_000_000
 MIN_GRAIN_PIXELS = 9
 CONTACT_GAP = 3
 
+SPECTRA_METHODS = ("dilated", "published")
+SPECTRA_FOLDS = 3
+SPECTRAL_RANGES = {"vnir": (350, 1000), "swir": (1000, 2500)}
+ABSORPTIONS = {
+    "white_mica": (2120, 2260),
+    "chlorite_epidote": (2225, 2285),
+    "carbonate": (2270, 2390),
+    "alunite": (1455, 1530),
+    "water": (1850, 2080),
+    "iron_oxide": (750, 1250),
+}
+MIN_DEPTH = 0.02
+
+FRINGE_METHODS = ("unet", "mask_rcnn", "published")
+POLARITIES = ("dark", "bright")
+MIN_FRINGE = 0.3
+GREY_CLASSES, KEPT_GREY_CLASSES = 9, 3
+SIMULATED_SIZE, SIMULATED_PIXEL, SIMULATED_ORDER = 512, 0.055, 0.4
+
 PUBLISHED_WINDOW = 48
 PUBLISHED_KERNELS = 48
 PUBLISHED_BATCH = 64
@@ -82,3 +101,18 @@ class Training:
     components: str = ""
     device: str = DEVICES[0]
     seed: int = SEED
+
+
+@dataclass(frozen=True)
+class Imaging:
+    """How a simulated HRTEM image is taken. `overlap`, `amorphous` and `noise` are strengths.
+
+    They are relative to the fringes, and are those of sheets above and below the focus,
+    of disordered carbon, and of the camera.
+    """
+
+    defocus: float = 42.0
+    resolution: float = 0.25
+    overlap: float = 0.3
+    amorphous: float = 0.45
+    noise: float = 0.25

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 from .errors import InputError
 
@@ -15,6 +16,19 @@ def parse_numbers(what: str, text: str) -> list[float]:
     if not numbers or not all(map(math.isfinite, numbers)):
         raise InputError(f"{what} must be numbers separated by commas, not '{text}'.")
     return list(dict.fromkeys(numbers))
+
+
+def parse_range(what: str, text: str, named: Mapping[str, tuple[float, float]]) -> tuple[float, float]:
+    """Wavelengths such as `2000-2450`, in nanometres or micrometres, or one of the names."""
+    if text.strip().lower() in named:
+        return named[text.strip().lower()]
+    limits = sorted(map(float, re.findall(r"\d+\.?\d*", text)))
+    if len(limits) != 2:
+        raise InputError(
+            f"{what} must be two wavelengths such as 2000-2450, or one of {', '.join(named)}; not '{text}'."
+        )
+    factor = 1000 if limits[1] < 100 else 1
+    return limits[0] * factor, limits[1] * factor
 
 
 def round_size(size: float, upwards: bool = False) -> float:

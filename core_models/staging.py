@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from .errors import InputError
+from .files.layer import layer_name
 
 # These describe the file that is replaced, and would misdescribe the new one.
 STALE_SIDECARS = (".aux.xml", ".ovr", "-wal", "-shm")
@@ -53,7 +54,7 @@ def _refuse_losses(targets: Mapping[str, Path], inputs: list[Path]) -> None:
             raise InputError(f"{name} must be a file, but {target} is not one.")
         if any(path.exists() and target.samefile(path) for path in inputs):
             raise InputError(f"{name} would overwrite the input {target}. Choose another file.")
-        if others := _geopackage_layers(target) - {target.stem}:
+        if others := _geopackage_layers(target) - {layer_name(target)}:
             raise InputError(
                 f"{name} would replace {target}, and its other layers ({', '.join(sorted(others))}) "
                 "would be lost. Choose a new file."

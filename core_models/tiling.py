@@ -24,6 +24,10 @@ class Tile(NamedTuple):
     height: int
     width: int
 
+    @classmethod
+    def square(cls, corner: np.ndarray, side: int) -> "Tile":
+        return cls(int(corner[0]), int(corner[1]), int(side), int(side))
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
@@ -76,11 +80,12 @@ class ArrayBands:
         return read_padded(tile, self.shape, len(self.values), lambda inside: self.values[:, *inside.slices])
 
 
-def tiles(shape: tuple[int, int], size: int = TILE_SIZE) -> list[Tile]:
+def tiles(shape: tuple[int, int], size: int = TILE_SIZE, width: int | None = None) -> list[Tile]:
+    """Squares, unless they are given a width."""
     return [
-        Tile(row, column, size, size).clipped(shape)
+        Tile(row, column, size, width or size).clipped(shape)
         for row in range(0, shape[0], size)
-        for column in range(0, shape[1], size)
+        for column in range(0, shape[1], width or size)
     ]
 
 

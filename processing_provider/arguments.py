@@ -13,6 +13,7 @@ from qgis.core import (
 )
 
 from .export import Exporter, crs_text
+from .parameters import is_gatan
 
 
 def is_blank(value: object) -> bool:
@@ -37,6 +38,9 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
         source = loaded(read.parameterAsSource(*asked))
         whole_layer = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
         return exporter.features(source, read.parameterAsVectorLayer(definition, whole_layer, exporter.context))
+    if kind == "raster" and is_gatan(value):
+        exporter.inputs.append(str(value))
+        return value
     if kind == "raster":
         return exporter.layer(loaded(read.parameterAsRasterLayer(*asked)))
     if kind == "multilayer":

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from qgis.core import (
     Qgis,
+    QgsProcessingContext,
     QgsProcessingParameterBand,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
@@ -24,9 +25,12 @@ from qgis.core import (
     QgsProcessingParameterVectorDestination,
 )
 
+from ..core_models.files.layer import GATAN_ENDINGS
+
 Parameter: TypeAlias = QgsProcessingParameterDefinition
 
 POINTS = Qgis.ProcessingSourceType.VectorPoint
+LINES = Qgis.ProcessingSourceType.VectorLine
 POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
 SHAPES = Qgis.ProcessingSourceType.VectorAnyGeometry
 RASTERS = Qgis.ProcessingSourceType.Raster
@@ -57,6 +61,21 @@ def features(
 
 def raster(name: str, label: str, required: bool = False, help: str = "") -> Parameter:
     return _helped(QgsProcessingParameterRasterLayer(name, label, optional=not required), help)
+
+
+class HrtemParameter(QgsProcessingParameterRasterLayer):
+    """A raster, or the path of a DigitalMicrograph file, which QGIS cannot open."""
+
+    def checkValueIsAcceptable(self, value: object, context: QgsProcessingContext | None = None) -> bool:
+        return is_gatan(value) or super().checkValueIsAcceptable(value, context)
+
+
+def is_gatan(value: object) -> bool:
+    return isinstance(value, str) and value.lower().endswith(GATAN_ENDINGS)
+
+
+def hrtem(name: str) -> Parameter:
+    return _helped(HrtemParameter(name, "HRTEM image"), "A raster, or a DM3 or DM4 file.")
 
 
 def layers(name: str, label: str, kind: Qgis.ProcessingSourceType, required: bool = False, help: str = "") -> Parameter:
@@ -146,5 +165,5 @@ def file_output(name: str, label: str, filters: str, required: bool = False, usu
     return QgsProcessingParameterFileDestination(name, label, filters, None, not required, required or usual)
 
 
-def folder_output(name: str, label: str) -> Parameter:
-    return QgsProcessingParameterFolderDestination(name, label)
+def folder_output(name: str, label: str, required: bool = True) -> Parameter:
+    return QgsProcessingParameterFolderDestination(name, label, None, not required, required)

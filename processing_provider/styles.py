@@ -17,6 +17,7 @@ from qgis.core import (
     QgsColorRampShader,
     QgsFillSymbol,
     QgsHillshadeRenderer,
+    QgsLineSymbol,
     QgsMapLayer,
     QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
@@ -134,6 +135,10 @@ def grains(layer: QgsVectorLayer) -> None:
     ]
     layer.setRenderer(QgsCategorizedSymbolRenderer("mineral", categories))
     layer.setOpacity(0.6)
+
+
+def fringes(layer: QgsVectorLayer) -> None:
+    layer.setRenderer(QgsSingleSymbolRenderer(QgsLineSymbol.createSimple({"color": "#ffd400", "width": "0.3"})))
 
 
 def targets(layer: QgsVectorLayer) -> None:

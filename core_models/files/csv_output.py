@@ -16,6 +16,11 @@ def save_table(path: str | Path | None, header: Sequence[str], rows: Iterable[Se
         csv.writer(file).writerows([_inert(cell) for cell in row] for row in [header, *rows])
 
 
+def unguarded(text: str) -> str:
+    """A cell's text as it was before it was saved."""
+    return text[1:] if text.startswith("'") and text[1:].startswith(FORMULA_STARTS) else text
+
+
 def _inert(cell: object) -> object:
     """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
     if isinstance(cell, float):

@@ -1,10 +1,12 @@
 """A reference to a layer, with what the user has set on it in QGIS. Standard library only."""
 
 import os
+import string
 from dataclasses import dataclass, field
 from pathlib import Path
 
 VECTOR_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
+GATAN_ENDINGS = (".dm3", ".dm4")
 # A class raster's metadata item: JSON rows of code, name and colour.
 LEGEND_TAG = "GOSSAN_LEGEND"
 
@@ -26,6 +28,11 @@ class Layer:
 
 
 Source = Layer | str | os.PathLike[str]
+
+
+def layer_name(path: Path) -> str:
+    """For the layer in a new file. A GeoPackage's may not start with punctuation."""
+    return path.stem.lstrip(string.punctuation) or "layer"
 
 
 def as_layer(source: Source) -> Layer:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from matplotlib.colors import is_color_like, to_hex
 
-from .. import defaults
 from ..errors import InputError
 from ..legend import Legend
-from .tables import layouts
+from .tables import headed_rows
 
 HEADINGS = {
     "code": ("code", "value", "id", "class_id", "class code", "index"),
@@ -26,28 +25,9 @@ def read_legend(path: str | None) -> Legend:
     """An empty legend if there is no file."""
     if not path:
         return Legend()
-    file = Path(path)
-    for rows in layouts(file, defaults.ENCODING):
-        texts = ((line, ["" if cell is None else str(cell).strip() for cell in row]) for line, row in rows)
-        for _, header in texts:
-            columns = {
-                key: [heading.casefold() for heading in header].index(name)
-                for key, names in HEADINGS.items()
-                for name in names[::-1]
-                if name in map(str.casefold, header)
-            }
-            if "name" in columns and len(columns) > 1:
-                cells = [
-                    (line, {key: row[at] for key, at in columns.items() if at < len(row)})
-                    for line, row in texts
-                    if any(row)
-                ]
-                return _legend(file.name, cells)
-    raise InputError(f"The legend '{file.name}' needs a row of column names: name, with code or colour or both.")
-
-
-def _legend(file: str, rows: list[tuple[int, dict[str, str]]]) -> Legend:
-    legend = Legend()
+    file, legend, rows = Path(path).name, Legend(), headed_rows(Path(path), HEADINGS)
+    if not rows:
+        raise InputError(f"The legend '{file}' needs rows under the column names name, and code or colour or both.")
     for line, row in rows:
         name, code, where = row.get("name", ""), row.get("code"), f"Line {line} of '{file}'"
         if not name or not (code is None or re.fullmatch(r"\d+(\.0*)?", code)):

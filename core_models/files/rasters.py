@@ -51,6 +51,7 @@ class Raster:
             raise InputError(f"'{self.name}' has no bands of its own. Choose one of the layers inside it.")
         self.crs = systems.usable(self.layer.crs or (self.dataset.crs.to_wkt() if self.dataset.crs else None))
         self.bands = [self._band(index) for index in self.indexes]
+        self.declared_nodata = self.dataset.nodatavals
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -131,15 +132,22 @@ class Raster:
         return values
 
     def _read_inside(self, tile: Tile) -> np.ndarray:
-        window = window_of(tile)
+        dataset, window = self.dataset, window_of(tile)
         values = np.empty((len(self.indexes), *tile.shape), np.float32)
+        scales, offsets, flags = dataset.scales, dataset.offsets, dataset.mask_flag_enums
         try:
-            for out, index, band in zip(values, self.indexes, self.bands, strict=True):
-                raw = self.dataset.read(index, window=window)
+            # One read for all bands is far faster where they are interleaved, but needs one data type.
+            alike = len(set(dataset.dtypes)) == 1
+            raws = (
+                dataset.read(self.indexes, window=window)
+                if alike
+                else (dataset.read(index, window=window) for index in self.indexes)
+            )
+            for out, raw, index, band in zip(values, raws, self.indexes, self.bands, strict=True):
                 missing = self._missing(raw, index)
-                if MaskFlags.per_dataset in self.dataset.mask_flag_enums[index - 1]:
-                    missing |= self.dataset.read_masks(index, window=window) == 0
-                scale, offset = self.dataset.scales[index - 1], self.dataset.offsets[index - 1]
+                if MaskFlags.per_dataset in flags[index - 1]:
+                    missing |= dataset.read_masks(index, window=window) == 0
+                scale, offset = scales[index - 1], offsets[index - 1]
                 with np.errstate(over="ignore"):
                     out[:] = raw if (scale, offset) == (1, 0) else raw * scale + offset
                 if band.is_category and ((out != raw) & ~missing & np.isfinite(raw)).any():
@@ -152,7 +160,7 @@ class Raster:
     def _missing(self, raw: np.ndarray, index: int) -> np.ndarray:
         # GDAL's own mask also takes values merely close to nodata, such as a maximum 0.001 below it.
         missing = np.abs(raw) > HUGE if raw.dtype.kind == "f" else np.zeros(raw.shape, bool)
-        declared = self.dataset.nodatavals[index - 1]
+        declared = self.declared_nodata[index - 1]
         if declared is None:
             dummies = np.isin(raw, UNDECLARED_DUMMIES)
             if dummies.any():

@@ -2,14 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
-from .. import journal
+from .. import defaults, journal
 from ..errors import InputError
 from ..geochemistry.names import coordinate_axis, names_an_analyte
 from .naming import distinct
@@ -38,7 +38,8 @@ def read_text(path: Path, encoding: str) -> list[str]:
     except UnicodeError as error:
         raise InputError(
             f"'{path.name}' is not {encoding.removesuffix('-sig')} text. Save it as 'CSV UTF-8', or set ENCODING "
-            "(cp1252 for Western Windows, gb18030 for Chinese, utf-16 for Excel's 'Unicode text')."
+            "where the algorithm has it (cp1252 for Western Windows, gb18030 for Chinese, utf-16 for Excel's "
+            "'Unicode text')."
         ) from error
     except LookupError as error:
         raise InputError(f"'{encoding}' is not a known ENCODING.") from error
@@ -78,6 +79,26 @@ def layouts(path: Path, encoding: str, sheet: str = "") -> Iterator[Iterator[tup
     if path.suffix.lower() in (".xls", ".ods", ".xlsb"):
         raise InputError(f"Save '{path.name}' as .xlsx or CSV, which Gossan can read.")
     return _sheets(path, sheet) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path, encoding)
+
+
+def headed_rows(
+    path: Path, headings: Mapping[str, tuple[str, ...]], encoding: str = defaults.ENCODING
+) -> list[tuple[int, dict[str, str]]] | None:
+    """Numbered rows of text, under the first row that has two of the headings. Each key lists its spellings."""
+    for rows in layouts(path, encoding):
+        texts = ((line, ["" if cell is None else str(cell).strip() for cell in row]) for line, row in rows)
+        for _, row in texts:
+            header = [cell.casefold() for cell in row]
+            places = {
+                key: header.index(name) for key, names in headings.items() for name in names[::-1] if name in header
+            }
+            if len(places) > 1:
+                return [
+                    (line, {key: row[at] for key, at in places.items() if at < len(row)})
+                    for line, row in texts
+                    if any(row)
+                ]
+    return None
 
 
 def read_table(path: Path, x: str, y: str, encoding: str, sheet: str = "") -> Table:

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..journal import listing
 from . import crs as systems
 from .grid import Grid
-from .layer import VECTOR_DRIVERS, Source, as_layer
+from .layer import VECTOR_DRIVERS, Source, as_layer, layer_name
 
 
 class Features:
@@ -115,7 +115,7 @@ def save(path: str | Path, shapes: np.ndarray, kind: str, columns: Mapping[str, 
                 shapely.to_wkb(shapes),
                 list(columns.values()),
                 list(columns),
-                layer=path.stem,
+                layer=layer_name(path),
                 driver=driver,
                 geometry_type=kind,
                 crs=crs,

@@ -40,7 +40,7 @@ def balanced_crops(
         photograph, side = photographs[chosen], round(SIDE * np.exp(rng.uniform(-ZOOM, ZOOM)))
         heart = np.unravel_index(rng.choice(places[wanted][chosen]), photograph.labels.shape)
         corner = np.clip(heart - rng.integers(side, size=2), 0, (np.array(photograph.labels.shape) - side).clip(0))
-        tile = Tile(*corner.tolist(), side, side).clipped(photograph.labels.shape)
+        tile = Tile.square(corner, side).clipped(photograph.labels.shape)
         values = lightings[chosen].correct(photograph.bands.read(tile), tile)
         jitter = rng.normal(0, WILD_JITTER if rng.random() < WILD_SHARE else JITTER)
         values += np.linalg.solve(OPPONENTS, jitter).astype(np.float32)[:, None, None]
@@ -60,11 +60,11 @@ def published_crops(photographs: Sequence[Photograph], size: int, rng: np.random
     side = min(PUBLISHED_SIDE, max(max(photograph.labels.shape) for photograph in photographs))
 
     def crop() -> Batch:
-        photograph = photographs[rng.integers(len(photographs))]
+        photograph = photographs[int(rng.integers(len(photographs)))]
         room = (np.array(photograph.labels.shape) - side).clip(0)
         anchor = rng.choice([(0, 0), (0, 1), (1, 0), (1, 1), (0.5, 0.5)])
         corner = (anchor * room + rng.uniform(-PUBLISHED_SHIFT, PUBLISHED_SHIFT, 2)).clip(0, room).astype(int)
-        tile = Tile(*corner.tolist(), side, side).clipped(photograph.labels.shape)
+        tile = Tile.square(corner, side).clipped(photograph.labels.shape)
         values = photograph.bands.read(tile) * (rng.uniform(0.85, 1.15) * rng.uniform(0.95, 1.05, (3, 1, 1)))
         values = (values + rng.normal(0, rng.uniform(0, 4), values.shape) - PUBLISHED_CENTRE).astype(np.float32)
         return _turned(*_filled(values, photograph.labels[tile.slices], side), rng)

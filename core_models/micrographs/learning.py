@@ -101,12 +101,14 @@ class Course:
                 recipes.train_published, network, crops.published_crops(photographs, recipes.PUBLISHED_PART, rng)
             )
         else:
-            standard = Standard.fit([photograph.palette for photograph in photographs], start and start.standard)
+            standard = Standard.fit(
+                [photograph.palette for photograph in photographs], start.standard if start else None
+            )
             lightings = [standard.lighting(photograph.patches, photograph.palette) for photograph in photographs]
             labelled = sum(photograph.areas(count).sum() for photograph in photographs)
             most = int(np.clip(MOST_LOOKS * labelled / (crops.BATCH * crops.SIDE**2), LEAST_STEPS, MOST_STEPS))
             batches = crops.balanced_crops(photographs, lightings, count, rng)
-            teach = partial(recipes.train_unet, network, batches, rate=recipes.RATE * (LATER_RATE if start else 1))
+            teach = partial(recipes.train_default, network, batches, rate=recipes.RATE * (LATER_RATE if start else 1))
         seconds = np.inf if self.steps else max((self.deadline - time.monotonic() - spare) * of_time_left, 1)
         self.curves.append(teach(max(round((self.steps or most) * of_steps), 1), seconds))
         seen = {*(start.seen if start else []), *(photograph.fingerprint for photograph in photographs)}

@@ -38,7 +38,7 @@ class Lighting:
     def correct(self, pixels: np.ndarray, tile: Tile) -> np.ndarray:
         """(3, row, column) log levels under the standard light, about zero."""
         values = log_levels(pixels)
-        values -= spread_out(self.shading, *(np.arange(span.start, span.stop) for span in tile.slices))
+        values -= spread_out(self.shading, tile.row + np.arange(tile.height), tile.column + np.arange(tile.width))
         values -= (MID_GREY + np.linalg.solve(OPPONENTS, self.setting[:3])).astype(np.float32)[:, None, None]
         values /= np.float32(1 + self.setting[3])
         return values
@@ -109,7 +109,8 @@ class Standard:
             np.vstack([(p.colours - at[:3]) / (1 + at[3]) for p, at in zip(palettes, settings, strict=True)]) / BIN
         )
         weights, classes = (np.concatenate([getattr(p, name) for p in palettes]) for name in ("weights", "classes"))
-        shades, rng = [], np.random.default_rng(0)
+        shades: list[tuple] = []
+        rng = np.random.default_rng(0)
         for index in np.unique(classes):
             own = weights * (classes == index)
             drawn = rng.choice(colours, 600, p=own / own.sum())

@@ -38,7 +38,7 @@ class Segmenter:
     validation: Confusion | None = None
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
-        header = {"method": self.method, "legend": self.legend.pack(), "seen": self.seen}
+        header: dict[str, Any] = {"method": self.method, "legend": self.legend.pack(), "seen": self.seen}
         header["validation"] = self.validation and self.validation.counts.tolist()
         standard = self.standard.arrays() if self.standard else {}
         return header, grouped(network=training.weights_of(self.network), standard=standard)

@@ -8,20 +8,18 @@ from torch.nn.functional import cross_entropy, nll_loss
 
 from .. import training
 from ..devices import reduced_precision
-from ..networks.unet import UNet
+from ..networks.unet import UNet, train_unet
 from .crops import Batch
 from .photograph import UNLABELLED
 from .published_network import PublishedUNet
 
 RATE = 1.5e-3
-# Statistics of a few crops shift their colours, so the last steps use the running ones, as segmenting does.
-FREEZE_AFTER = 0.7
 PUBLISHED_BATCH, PUBLISHED_STEPS = 16, 60_500
 # Sixteen 513-pixel crops at once would need about 10 GB.
 PUBLISHED_PART = 2
 
 
-def train_unet(network: UNet, crops: Iterator[Batch], steps: int, seconds: float, rate: float) -> training.Curve:
+def train_default(network: UNet, crops: Iterator[Batch], steps: int, seconds: float, rate: float) -> training.Curve:
     device = network.opponents.device
 
     def losses() -> Iterator[torch.Tensor]:
@@ -32,13 +30,7 @@ def train_unet(network: UNet, crops: Iterator[Batch], steps: int, seconds: float
             chosen = labels[:, quarter // 2 :: 2, quarter % 2 :: 2].to(device)
             yield _entropy_and_overlap(scores[:, :, quarter].float().contiguous(), chosen)
 
-    def schedule(done: float) -> float:
-        network.train(done < FREEZE_AFTER)
-        return training.warm_then_fall(done)
-
-    network.train()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=0.02, fused=True)
-    return training.train(losses(), steps, optimiser, schedule, seconds=seconds, longest_gradient=1)
+    return train_unet(network, losses(), steps, seconds, rate)
 
 
 def _entropy_and_overlap(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

@@ -42,7 +42,7 @@ class Patches:
             pixels = np.stack([logs[:, row::side, column::side] for row, column in np.ndindex(side, side)])
             colours[:, *part.slices], spread[part.slices] = pixels.mean(axis=0), pixels[:, 1].std(axis=0)
         present = np.isfinite(spread)
-        even = spread <= max(EVEN_SPREAD, np.median(spread[present])) if present.any() else present
+        even = spread <= max(EVEN_SPREAD, float(np.median(spread[present]))) if present.any() else present
         shading = _shading(colours, even)
         colours -= spread_out(shading, np.arange(shape[0]), np.arange(shape[1]), CELL)
         return cls(colours, even, shading)

@@ -1,12 +1,17 @@
 """A U-Net on a ResNet encoder, shaped to train on a processor."""
 
+from collections.abc import Iterator
+
 import torch
 from torch import nn
 from torch.nn.functional import avg_pool2d, interpolate
 
+from .. import training
 from .resnet import WIDTHS, ResNet
 
 DECODER = (32, 64, 96, 96)
+# Statistics of a few crops shift their colours, so the last steps use the running ones, as prediction does.
+FREEZE_AFTER = 0.7
 
 
 def convolution(before: int, after: int) -> nn.Sequential:
@@ -14,15 +19,14 @@ def convolution(before: int, after: int) -> nn.Sequential:
 
 
 class UNet(nn.Module):
-    """The encoder sees the picture at half size, which quarters its cost and doubles its reach.
+    """With `shrink` at 2 the encoder sees the picture at half size, which quarters its cost and doubles its reach.
 
     Pretrained encoders learn to ignore slight tints, so each level of the decoder is also shown the colours.
     """
 
-    stride, halo = 32, 320
-
-    def __init__(self, outputs: int) -> None:
+    def __init__(self, outputs: int, shrink: int = 2) -> None:
         super().__init__()
+        self.shrink, self.stride, self.halo = shrink, 16 * shrink, 160 * shrink
         self.encoder = ResNet()
         self.skips = nn.ModuleList(nn.Conv2d(*pair, 1) for pair in zip(WIDTHS, DECODER, strict=True))
         self.colours = nn.ModuleList(
@@ -39,13 +43,28 @@ class UNet(nn.Module):
         """(n, output, 4, row, column) at half size, for the four pixels of each square."""
         with torch.autocast(pixels.device.type, enabled=False):
             colours = [(pixels.permute(0, 2, 3, 1) @ self.opponents.T).permute(0, 3, 1, 2)]
-        for factor in (4, 2, 2, 2):
+        for factor in (2 * self.shrink, 2, 2, 2):
             colours.append(avg_pool2d(colours[-1], factor))
-        features, merged = self.encoder(2 * avg_pool2d(pixels, 2)), None
+        features, merged = self.encoder(2 * avg_pool2d(pixels, self.shrink)), None
         for level in reversed(range(len(DECODER))):
             joined = self.skips[level](features.pop()) + self.colours[level](colours.pop())
-            merged = interpolate(self.levels[level](joined if merged is None else joined.add_(merged)), scale_factor=2)
+            merged = self.levels[level](joined if merged is None else joined.add_(merged))
+            merged = interpolate(merged, scale_factor=2 if level else self.shrink)
         return self.head(self.edges(self.detail(colours[0]).add_(merged).relu_()).relu_()).unflatten(1, (-1, 4))
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        return nn.functional.pixel_shuffle(self.quarters(pixels).flatten(1, 2), 2)
+        scores = nn.functional.pixel_shuffle(self.quarters(pixels).flatten(1, 2), 2)
+        # A 1-2-1 mean: the four quarters never quite agree, and would chequer any doubtful ground.
+        return avg_pool2d(avg_pool2d(scores, 2, 1, 1, count_include_pad=False), 2, 1)
+
+
+def train_unet(
+    network: UNet, losses: Iterator[torch.Tensor], steps: int, seconds: float, rate: float
+) -> training.Curve:
+    def schedule(done: float) -> float:
+        network.train(done < FREEZE_AFTER)
+        return training.warm_then_fall(done)
+
+    network.train()
+    optimiser = torch.optim.AdamW(network.parameters(), rate, (0.9, 0.99), weight_decay=0.02, fused=True)
+    return training.train(losses, steps, optimiser, schedule, seconds=seconds, longest_gradient=1)

@@ -27,9 +27,13 @@ def add_confusion(page: Page, confusion: Confusion, names: Sequence[str], counte
     axes = figure.subplots()
     figure.colorbar(axes.imshow(shares, cmap="Oranges", vmin=0, vmax=100), shrink=0.6, label="% of the true class")
     axes.set_xticks(
-        range(len(columns)), [names[place] for place in columns], rotation=60, ha="right", rotation_mode="anchor"
+        range(len(columns)),
+        [names[place] for place in columns.tolist()],
+        rotation=60,
+        ha="right",
+        rotation_mode="anchor",
     )
-    axes.set_yticks(range(len(rows)), [names[place] for place in rows])
+    axes.set_yticks(range(len(rows)), [names[place] for place in rows.tolist()])
     axes.set(xlabel="Answer", ylabel="Truth")
     for (row, column), share in np.ndenumerate(shares):
         if share >= 0.5 and len(columns) <= NUMBERED_UP_TO:

@@ -97,7 +97,10 @@ class Section:
         )
         page.paragraph(remark)
         section.add_overview(
-            page, picture and thumbnail(picture.read, shape), thumbnail(self.classes.places, shape), self.legend
+            page,
+            thumbnail(picture.read, shape) if picture else None,
+            thumbnail(self.classes.places, shape),
+            self.legend,
         )
         page.heading("Modal percentages and grain sizes")
         sizes = [f"D{100 * share:.0f} ({unit})" for share in PASSING]

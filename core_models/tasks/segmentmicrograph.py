@@ -10,7 +10,6 @@ from ..files.layer import Source
 from ..files.models import read_model
 from ..files.pictures import Picture
 from ..micrographs.model import KIND, Segmenter
-from .sections import Section
 
 
 def run(
@@ -37,6 +36,8 @@ def run(
                 write_confidence(tile, certainty[None])
         if not measured:
             return
+        from .sections import Section
+
         with journal.stage(0.7, 1):
             section = Section(class_rasters.ClassRaster(output), pixel_size, keep_shapes=bool(grains))
         section.save_grains(grains)

@@ -1,6 +1,7 @@
 """The algorithms, in the order that the work goes."""
 
 from .evidence import Pca, Stack
+from .fringes import CompareFringes, ExtractFringes, FringeBaseMap, SimulateFringes, TrainFringes
 from .geochemistry import ImportAssays, Krige
 from .magnetics import (
     DirectionalDerivative,
@@ -23,6 +24,7 @@ from .prospectivity import (
     TrainProspectivity,
     ValidateProspectivity,
 )
+from .spectra import AbsorptionFeature, ClassifySpectra, DemoSpectra, IdentifySpectra, ImportSpectra, TrainSpectra
 
 ALGORITHMS = (
     MapProspectivity,
@@ -50,4 +52,15 @@ ALGORITHMS = (
     MeasureGrains,
     EvaluateMicrograph,
     DemoMicrographs,
+    ImportSpectra,
+    TrainSpectra,
+    IdentifySpectra,
+    ClassifySpectra,
+    AbsorptionFeature,
+    DemoSpectra,
+    ExtractFringes,
+    TrainFringes,
+    CompareFringes,
+    FringeBaseMap,
+    SimulateFringes,
 )

@@ -36,8 +36,12 @@ def text_options() -> list[Parameter]:
         p.choice(
             "DECIMAL_MARK", "Decimal mark", defaults.DECIMAL_MARKS, help="Needed only if no number in the file tells."
         ),
-        p.text("ENCODING", "Text encoding", defaults.ENCODING, help="Such as cp1252, gb18030 or utf-16."),
+        encoding(),
     )
+
+
+def encoding() -> Parameter:
+    return p.text("ENCODING", "Text encoding", defaults.ENCODING, help="Such as cp1252, gb18030 or utf-16.")
 
 
 def changes_table() -> Parameter:

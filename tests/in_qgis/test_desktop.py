@@ -44,6 +44,7 @@ from tests.builders import (
     write_raster,
     write_shapes,
 )
+from tests.gatan import write_gatan
 
 POINTS = scatter(200)
 
@@ -225,6 +226,37 @@ def test_a_segmentation_lies_over_its_photograph_with_names_and_colours(project,
         == grains.featureCount()
     )
     assert run(project, "evaluatemicrograph", **folders, MODEL=model, OUTPUT="TEMPORARY_OUTPUT")[0]["ACCURACY"] > 0.4
+
+
+def test_spectra_from_their_dialogs(project, tmp_path):
+    def outputs(name, **parameters):
+        return run(project, name, **{"OUTPUT": "TEMPORARY_OUTPUT", **parameters})[0]
+
+    outputs("demospectra", OUTPUT=str(tmp_path))
+    library = outputs("importspectra", INPUT=str(tmp_path / "simulated_library.csv"))["OUTPUT"]
+    model = outputs("trainspectra", LIBRARY=library, FOLDS=0, EPOCHS=100, MODEL="TEMPORARY_OUTPUT")["MODEL"]
+    assert outputs("identifyspectra", INPUT=str(tmp_path / "simulated_field.csv"), MODEL=model)["UNKNOWN_COUNT"] == 0
+    cube = QgsRasterLayer(str(tmp_path / "simulated_cube.tif"))
+    minerals = outputs("classifyspectra", INPUT=cube, MODEL=model)["OUTPUT"]
+    layer = QgsRasterLayer(minerals)
+    names = {entry.value: entry.label for entry in layer.renderer().classes()}
+    assert [names[code] for code in read(minerals)[0].diagonal()[[0, 10, 40]]] == ["unknown", "muscovite", "calcite"]
+    assert read(outputs("absorptionfeature", INPUT=cube)["OUTPUT"])[0, 10, 10] == pytest.approx(2200, abs=2)
+
+
+def test_fringes_from_their_dialogs_and_from_a_file_that_qgis_cannot_open(project, tmp_path):
+    def outputs(name, **parameters):
+        return run(project, name, **{"OUTPUT": "TEMPORARY_OUTPUT", **parameters})[0]
+
+    simulated = outputs("simulatefringes", SIZE=200, NOISE=0.1, TRUTH="TEMPORARY_OUTPUT")
+    gatan = str(write_gatan(tmp_path / "a.dm4", read(simulated["OUTPUT"])[0], 0.055, "nm"))
+    found = outputs("extractfringes", INPUT=gatan, IMAGE="TEMPORARY_OUTPUT")
+    assert QgsRasterLayer(found["IMAGE"]).extent().buffered(1).contains(QgsVectorLayer(found["OUTPUT"]).extent())
+    assert (
+        outputs("comparefringes", INPUT=found["OUTPUT"], REFERENCE=simulated["TRUTH"], IMAGE=found["IMAGE"])["IOU"]
+        > 0.6
+    )
+    assert 0.1 < read(outputs("fringebasemap", INPUT=gatan)["OUTPUT"]).mean() < 0.4
 
 
 def test_defaults_agree_with_the_tasks_and_one_output_is_required(plugin):

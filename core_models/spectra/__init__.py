@@ -1,0 +1,1 @@
+"""Minerals from reflectance spectra. Wavelengths are in nanometres."""

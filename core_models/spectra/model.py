@@ -1,0 +1,177 @@
+"""A trained network with the references that it checks its answers against."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from .. import journal, training
+from ..arrays import Arrays, group, grouped
+from ..errors import InputError
+from ..legend import Legend
+from ..metrics import Confusion
+from .bands import Bands
+from .networks import DilatedNetwork, PublishedNetwork
+from .screening import without_water_vapour
+from .shapes import Shapes, signature
+
+KIND = "spectral"
+NETWORKS = {"dilated": DilatedNetwork, "published": PublishedNetwork}
+AT_ONCE = 512
+# Shares of the model's bands: an instrument needs the first, and one of its spectra the second.
+LEAST_COVERAGE, LEAST_VALUES, FULL_COVERAGE = 0.6, 0.45, 0.78
+# A mineral's score rises by this much from no likeness to its best reference to a perfect one.
+LIKENESS_WEIGHT = 7.0
+# Unknown has no references, and competes as if it had one this alike.
+UNKNOWN_LIKENESS = 0.3
+# A spectrum with less than this share of the brightness of the mineral's darkest reference is in shadow.
+SHADOW = 0.2
+OCCLUDED_BANDS = 12
+
+
+class Answers(NamedTuple):
+    """For each spectrum. `chances` has a column for each class, and `references` is the row of the best match."""
+
+    classes: np.ndarray
+    confidence: np.ndarray
+    chances: np.ndarray
+    references: np.ndarray
+    likeness: np.ndarray
+    is_blank: np.ndarray
+
+
+@dataclass
+class Identifier:
+    """Class 0 is unknown. `owners` has each reference's class, and `least_likeness` a limit for each class."""
+
+    method: str
+    legend: Legend
+    bands: Bands
+    network: Any
+    references: np.ndarray
+    owners: np.ndarray
+    specimens: list[str]
+    least_likeness: np.ndarray
+    validation: Confusion | None = None
+
+    def pack(self) -> tuple[dict[str, Any], Arrays]:
+        header: dict[str, Any] = {"method": self.method, "legend": self.legend.pack(), "specimens": self.specimens}
+        header["validation"] = self.validation and self.validation.counts.tolist()
+        own = {"references": self.references, "owners": self.owners, "least_likeness": self.least_likeness}
+        return header, grouped(network=training.weights_of(self.network), bands=vars(self.bands), library=own)
+
+    @classmethod
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: torch.device) -> "Identifier":
+        legend, bands = Legend.unpack(header["legend"]), Bands(**group(arrays, "bands"))
+        network = NETWORKS[header["method"]](bands, len(legend))
+        training.load_weights(network, group(arrays, "network"))
+        validation = header["validation"] and Confusion(np.array(header["validation"]))
+        return cls(
+            header["method"],
+            legend,
+            bands,
+            network.to(device),
+            specimens=header["specimens"],
+            validation=validation,
+            **group(arrays, "library"),
+        )
+
+    def require_coverage(self, name: str, bands: Bands, covered: np.ndarray) -> None:
+        """`covered` says which of the model's bands the instrument gives."""
+        if covered.mean() >= FULL_COVERAGE:
+            return
+        gaps = [
+            self.bands[part]
+            for part in np.split(np.arange(len(covered)), np.flatnonzero(np.diff(covered)) + 1)
+            if not covered[part[0]]
+        ]
+        text = (
+            f"'{name}' covers {bands}, and lacks {journal.listing(gaps, 4)} of the model's {self.bands}. "
+            "Train a model for these bands, with SENSOR or RANGE."
+        )
+        if covered.mean() < LEAST_COVERAGE:
+            raise InputError(text)
+        journal.warn(text)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return getattr(self.network, "shapes", None) or Shapes(self.bands).to(self.device)
+
+    @cached_property
+    def _known(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The references' signatures and classes, and each class's least log brightness."""
+        shapes, brightness = self.shapes(torch.from_numpy(self.references).to(self.device))
+        owners = torch.from_numpy(self.owners).to(self.device)
+        darkest = torch.zeros(len(self.legend), device=self.device).scatter_reduce(0, owners, brightness[:, 0], "amin")
+        return signature(shapes), owners, darkest
+
+    def likenesses(self, shapes: torch.Tensor) -> torch.Tensor:
+        """(spectrum, reference) cosines, over the bands that the spectrum has."""
+        known, present = self._known[0], shapes[:, -1] == 0
+        shared = present.float() @ (known**2).unflatten(1, (-1, len(self.bands))).sum(1).T
+        return signature(shapes) @ known.T / shared.clamp(min=1e-6).sqrt()
+
+    def identify(self, values: np.ndarray, min_likeness: float = -1) -> Answers:
+        """From (spectrum, band) reflectance on the model's bands."""
+        self.network.eval()
+        values = without_water_vapour(self.bands.centres, values.astype(np.float32))
+        with torch.inference_mode():
+            parts = [self._answer(part.to(self.device)) for part in torch.from_numpy(values).split(AT_ONCE)]
+        chances, references, likeness, doubted = (
+            torch.cat(column).cpu().numpy() for column in zip(*parts, strict=True)
+        )
+        is_blank = np.isfinite(values).mean(axis=1) < LEAST_VALUES
+        classes = np.where(doubted | is_blank | (likeness < min_likeness), 0, chances.argmax(axis=1))
+        confidence = np.where(is_blank, 0, chances[np.arange(len(classes)), classes])
+        return Answers(classes, confidence, chances, references, likeness, is_blank)
+
+    def _answer(self, values: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        (shapes, brightness), (_, owners, darkest) = self.shapes(values), self._known
+        likenesses = self.likenesses(shapes)
+        nearest = torch.zeros(len(values), len(self.legend), device=self.device).scatter_reduce(
+            1, owners.expand_as(likenesses), likenesses, "amax"
+        )
+        nearest[:, 0] = UNKNOWN_LIKENESS
+        if self.method == "published":
+            chances = self.network(values).softmax(1)
+        else:
+            chances = (self.network.scores(shapes, brightness) + LIKENESS_WEIGHT * nearest).softmax(1)
+        mineral = chances[:, 1:].argmax(1) + 1
+        likeness, reference = likenesses.masked_fill(owners != mineral[:, None], -1).max(1)
+        limits = torch.from_numpy(self.least_likeness).to(self.device)
+        doubted = (likeness < limits[mineral]) | (brightness[:, 0] < darkest[mineral] + np.log(SHADOW))
+        return chances, reference, likeness, doubted
+
+    def deciding_wavelengths(self) -> np.ndarray:
+        """(mineral, band): how far a mineral's lead falls when its references are made straight around a band."""
+        self.network.eval()
+        count, falls = len(self.bands), np.zeros((len(self.legend), len(self.bands)))
+        width = max(min(OCCLUDED_BANDS, count // 4), 2)
+        references, owners = (
+            torch.from_numpy(self.references).to(self.device),
+            torch.from_numpy(self.owners).to(self.device),
+        )
+
+        def leads(values: torch.Tensor) -> np.ndarray:
+            with torch.inference_mode():
+                scores = self.network(values)
+            return (scores.gather(1, owners[:, None])[:, 0] - scores.mean(1)).cpu().numpy()
+
+        whole = leads(references)
+        for start in range(0, count - width, max(width // 3, 1)):
+            straight, shares = references.clone(), torch.linspace(0, 1, width + 1, device=self.device)
+            straight[:, start : start + width + 1] = torch.lerp(
+                references[:, [start]], references[:, [start + width]], shares
+            )
+            np.add.at(
+                falls[:, start : start + width + 1],
+                self.owners,
+                (whole - leads(straight))[:, None] * np.hanning(width + 1),
+            )
+        return falls[1:]

@@ -1,0 +1,51 @@
+"""The mineral at every pixel of a hyperspectral raster."""
+
+import numpy as np
+
+from .. import defaults, journal
+from ..devices import choose_device
+from ..evidence.band import Band
+from ..files import class_rasters, rasters
+from ..files.csv_output import save_table
+from ..files.cubes import Cube
+from ..files.layer import Source
+from ..files.models import read_model
+from ..spectra.bands import resample
+from ..spectra.model import KIND, Identifier
+
+
+def run(
+    input: Source,
+    model: str,
+    output: str,
+    min_likeness: float = -1,
+    wavelengths: str | None = None,
+    scale: float | None = None,
+    device: str = defaults.DEVICES[0],
+    confidence: str | None = None,
+    table: str | None = None,
+) -> dict[str, float]:
+    cube = Cube(input, wavelengths, scale)
+    trained = Identifier.unpack(*read_model(model, KIND), choose_device(device))
+    weights, counts = cube.bands.weights_onto(trained.bands), np.zeros(len(trained.legend), np.int64)
+    trained.require_coverage(cube.name, cube.bands, weights.sum(axis=0) > 0)
+    with (
+        class_rasters.create(output, cube.grid, trained.legend) as write_classes,
+        rasters.create(confidence, cube.grid, [Band("confidence")]) as write_confidence,
+    ):
+        for tile in journal.counted(cube.blocks()):
+            pixels = cube.pixels(tile)
+            answers = trained.identify(resample(pixels, weights), min_likeness)
+            blank = answers.is_blank | ~(pixels > 0).any(axis=1)
+            write_classes(tile, np.where(blank, -1, answers.classes).reshape(tile.shape))
+            write_confidence(tile, np.where(blank, np.nan, answers.confidence).reshape(1, *tile.shape))
+            counts += np.bincount(answers.classes[~blank], minlength=len(counts))
+    percents, order = 100 * counts / max(counts.sum(), 1), np.argsort(-counts, kind="stable")
+    rows = [
+        (trained.legend.codes[place], trained.legend.names[place], counts[place], percents[place]) for place in order
+    ]
+    save_table(table, ["code", "mineral", "pixels", "percent"], rows)
+    journal.info(
+        f"The map is {journal.listing(f'{share:.1f}% {name}' for _, name, count, share in rows if count) or 'blank'}."
+    )
+    return {"unknown_percent": float(percents[0])}

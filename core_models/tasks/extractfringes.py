@@ -1,0 +1,110 @@
+"""One measured line for each lattice fringe in an HRTEM image."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .. import defaults, journal
+from ..errors import InputError, require_choice
+from ..files.fringe_lines import region_mask, save_lines
+from ..files.hrtem import Micrograph
+from ..files.layer import Source
+from ..files.naming import distinct
+from ..files.tables import headed_rows
+from ..files.vectors import Features
+from ..fringes.classical import classical_fringes
+from ..fringes.field import Field
+from ..fringes.lines import clipped, length
+from ..fringes.measures import SHEET_CLASSES, measure
+
+NUMBERS = ("length_nm", "orientation", "tortuosity", "spacing_nm", "stack_layers")
+
+
+def run(
+    input: Source,
+    output: str,
+    pixel_size: float | None = None,
+    region: Source | None = None,
+    model: str | None = None,
+    fringes: str = defaults.POLARITIES[0],
+    min_length: float = defaults.MIN_FRINGE,
+    classes: str | None = None,
+    others: Sequence[Source] = (),
+    device: str = defaults.DEVICES[0],
+    image: str | None = None,
+    report: str | None = None,
+) -> dict[str, float]:
+    require_choice("FRINGES", fringes, defaults.POLARITIES)
+    find, remark = classical_fringes, "Found by the classical chain: band-pass, threshold, skeleton and pruning."
+    if model:
+        from ..devices import choose_device
+        from ..files.models import read_model
+        from ..fringes.model import KIND, FringeModel
+
+        trained = FringeModel.unpack(*read_model(model, KIND), choose_device(device))
+        find, remark = trained.finder.find, f"Found by a trained model. {trained.verdict}"
+    with journal.recorded_problems() as problems:
+        sizes, earlier = (
+            _read_classes(Path(classes)) if classes else SHEET_CLASSES,
+            [Features(other) for other in others],
+        )
+        compared = [{name: layer.column(name).astype(float) for name in NUMBERS} for layer in earlier]
+        micrograph = Micrograph.read(input, pixel_size)
+        pixel, inside = micrograph.known_pixel, region_mask(region, micrograph.grid)
+        field = Field.of(micrograph.grey, pixel, fringes == "bright")
+        with journal.stage(0.1, 0.7):
+            lines = field.to_image(find(field))
+        lines = [line for line in (clipped(lines, inside) if region else lines) if length(line) * pixel >= min_length]
+        if not lines:
+            journal.warn("No fringe was found. Check PIXEL_SIZE, and that the image resolves 0.34 nm.")
+        measures = measure(lines, pixel, sizes)
+        save_lines(output, lines, measures, micrograph.grid)
+        micrograph.save(image)
+        if report:
+            from ..reports import fringes as parts
+            from ..reports.page import Page
+            from ..reports.provenance import add_provenance
+
+            page = Page(f"Lattice fringes of {micrograph.name}")
+            page.paragraph(remark)
+            parts.add_overlay(
+                page, micrograph.grey, [lines], f"The {fringes} fringes that were traced, with a close-up."
+            )
+            page.heading("Measures")
+            names = distinct([micrograph.name, *(layer.name for layer in earlier)])
+            parts.add_distributions(page, dict(zip(names, [measures, *compared], strict=True)), sizes)
+            if not classes:
+                page.paragraph(
+                    "These are the limits in common use after Van Niekerk and Mathews, not checked against their "
+                    "table. CLASSES takes your own."
+                )
+            page.problems(problems)
+            add_provenance(
+                page,
+                {
+                    "input": micrograph.name,
+                    "pixel_size": pixel,
+                    "model": model and Path(model),
+                    "fringes": fringes,
+                    "min_length": min_length,
+                },
+            )
+            page.save(report)
+    means = {
+        f"mean_{name}": float(np.nanmean(measures[f"{name}_nm"]))
+        for name in ("length", "spacing")
+        if np.isfinite(measures[f"{name}_nm"]).any()
+    }
+    return {"fringe_count": len(lines), **means}
+
+
+def _read_classes(path: Path) -> dict[str, float]:
+    rows = headed_rows(path, {"name": ("name", "class"), "from": ("from_nm", "from", "min_nm", "min")})
+    try:
+        limits = {row["name"]: float(row["from"].replace(",", ".")) for _, row in rows or []}
+    except (KeyError, ValueError):
+        limits = {}
+    if not limits:
+        raise InputError(f"'{path.name}' needs the columns name and from_nm, with a length on every row.")
+    return dict(sorted(limits.items(), key=lambda item: item[1]))

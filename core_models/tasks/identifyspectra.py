@@ -1,0 +1,83 @@
+"""The mineral of each spectrum in a library."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from .. import defaults, journal
+from ..devices import choose_device
+from ..files.csv_output import save_table
+from ..files.models import read_model
+from ..files.spectra import read_spectra
+from ..spectra.model import KIND, LEAST_COVERAGE, Identifier
+
+RUNNERS_UP = ("second", "third")
+
+
+def run(
+    input: str,
+    model: str,
+    output: str,
+    min_likeness: float = -1,
+    encoding: str = defaults.ENCODING,
+    device: str = defaults.DEVICES[0],
+    report: str | None = None,
+) -> dict[str, int]:
+    trained = Identifier.unpack(*read_model(model, KIND), choose_device(device))
+    with journal.recorded_problems() as problems:
+        library = read_spectra(input, encoding)
+        values = library.on(trained.bands)
+        trained.require_coverage(Path(input).name, library.bands, np.isfinite(values).any(axis=0))
+        answers, names = trained.identify(values, min_likeness), trained.legend.names
+        if blank := np.count_nonzero(answers.is_blank):
+            journal.warn(f"{blank} spectra have values in too few of the model's bands, and are unknown.")
+        if short := np.count_nonzero((np.isfinite(values).mean(axis=1) < LEAST_COVERAGE) & ~answers.is_blank):
+            journal.warn(
+                f"{short} spectra lack much of the model's {trained.bands}. A model trained with RANGE would do better."
+            )
+        rows = []
+        for row, chances in enumerate(answers.chances):
+            others = [
+                place
+                for place in np.argsort(-chances)
+                if place not in (0, answers.classes[row]) and not answers.is_blank[row]
+            ]
+            runners = [
+                cell for place in others[: len(RUNNERS_UP)] for cell in (names[place], round(float(chances[place]), 4))
+            ]
+            match = (
+                ["", ""]
+                if answers.is_blank[row]
+                else [trained.specimens[answers.references[row]], round(float(answers.likeness[row]), 3)]
+            )
+            verdict = [names[answers.classes[row]], round(float(answers.confidence[row]), 4)]
+            rows.append(
+                [
+                    library.minerals[row],
+                    library.specimens[row],
+                    *verdict,
+                    *runners,
+                    *[""] * (2 * len(RUNNERS_UP) - len(runners)),
+                    *match,
+                ]
+            )
+        ranks = [column for rank in RUNNERS_UP for column in (rank, f"{rank}_confidence")]
+        save_table(
+            output, ["mineral", "specimen", "predicted", "confidence", *ranks, "best_reference", "likeness"], rows
+        )
+        if report:
+            from ..reports.page import Page
+            from ..reports.provenance import add_provenance
+            from ..reports.spectra import add_matches
+
+            page = Page(f"Minerals of {Path(input).name}")
+            page.table(["Answer", "Spectra"], Counter(names[place] for place in answers.classes).most_common())
+            page.heading("Each spectrum and its best reference")
+            add_matches(
+                page, trained, [name or f"row {row}" for row, name in enumerate(library.specimens, 1)], values, answers
+            )
+            page.problems(problems)
+            add_provenance(page, {"input": Path(input), "model": Path(model)})
+            page.save(report)
+    return {"unknown_count": int(np.count_nonzero(answers.classes == 0))}
