@@ -4,7 +4,10 @@ CREATE = $(if $(CONDA),"$(CONDA)" env create --yes --quiet,$(error Install micro
 RUN = $(CONDA_RUN) --prefix "$(CURDIR)/.conda" env QT_QPA_PLATFORM=offscreen
 PYTHON ?= $(if $(wildcard .conda/ready),$(RUN) python,python3)
 
-.PHONY: env demo test lint zip bench skill gpu-check reference
+# Versions that have been tested, and that have wheels for every system.
+HELD = torch==2.14.1 torchvision==0.29.1 rasterio==1.4.4
+
+.PHONY: env demo test lint zip bench skill gpu-check reference pins install-check
 
 env: .conda/ready
 
@@ -13,8 +16,15 @@ env: .conda/ready
 	$(CREATE) --prefix "$(CURDIR)/.conda" --file $<
 	touch $@
 
+ifneq ($(CONDA),)
 demo: env
 	$(RUN) python -m scripts.demo demo
+else
+demo:
+	@command -v qgis_process >/dev/null && python3 -c "import qgis.core" 2>/dev/null || \
+		{ echo "Install QGIS 3.40 or later with its Python support, or install micromamba."; exit 1; }
+	QT_QPA_PLATFORM=offscreen python3 -m scripts.demo demo
+endif
 
 test: lint
 	$(RUN) pytest -n 2 --dist loadfile
@@ -24,6 +34,8 @@ lint: env
 	$(RUN) ruff format --check .
 	$(RUN) python -m scripts.typecheck
 	$(RUN) python -m scripts.import_rules
+	$(RUN) python -m scripts.qt6_names
+	$(RUN) python -m scripts.scan
 
 zip:
 	$(PYTHON) -m scripts.package dist/gossan.zip
@@ -36,6 +48,17 @@ bench: env
 
 skill: env
 	$(RUN) python -m benchmarks.skill
+	$(RUN) python -m benchmarks.micrographs
+	$(RUN) python -m benchmarks.spectra
+	$(RUN) python -m benchmarks.fringes
+
+# NVIDIA's packages are left to the build of torch that the installer chooses.
+pins:
+	printf '%s\n' $(HELD) | uv pip compile pyproject.toml -c - --universal --python-version 3.11 --no-annotate --no-header --quiet \
+		| grep -vE '^(nvidia-|cuda-|triton)' > requirements.txt
+
+install-check:
+	CONDA="$(CONDA)" bash scripts/install_check.sh
 
 gpu-check:
 	$(PYTHON) -m benchmarks.gpu_check

@@ -35,3 +35,5 @@ dependencies:
   - pytest-xdist
   - ruff
   - mypy
+  - bandit
+  - detect-secrets

@@ -1,5 +1,6 @@
 """Choosing where torch computes."""
 
+import os
 from functools import lru_cache
 
 import torch
@@ -17,21 +18,27 @@ def _works(name: str) -> bool:
         return False
 
 
+def working_gpu() -> str:
+    """'cuda', 'mps' or blank."""
+    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    return next((name for name, is_there in present.items() if is_there() and _works(name)), "")
+
+
 @lru_cache
 def choose_device(choice: str) -> torch.device:
+    choice = os.environ.get("GOSSAN_DEVICE", choice) if choice == "auto" else choice
     require_choice("DEVICE", choice, defaults.DEVICES)
-    if choice != "cpu" and torch.cuda.is_available() and _works("cuda"):
+    gpu = "" if choice == "cpu" else working_gpu()
+    if gpu == "cuda":
         # The same seed must give the same map, and TF32 would move scores in the third decimal.
         torch.backends.cudnn.deterministic = True
         torch.backends.cudnn.allow_tf32 = False
         journal.info(f"Using the GPU: {torch.cuda.get_device_name()}.")
-        return torch.device("cuda")
-    if choice == "cuda":
+    elif choice == "cuda":
         raise InputError("DEVICE is 'cuda', but this engine finds no working NVIDIA GPU. Choose 'auto' or 'cpu'.")
-    if choice == "auto" and torch.backends.mps.is_available() and _works("mps"):
+    elif gpu:
         journal.info("Using the Apple GPU.")
-        return torch.device("mps")
-    return torch.device("cpu")
+    return torch.device(gpu or "cpu")
 
 
 def reduced_precision(device: torch.device) -> torch.autocast:

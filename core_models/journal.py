@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 log = logging.getLogger("gossan")
 listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
+loss_listener: ContextVar[Callable[[int, float], None] | None] = ContextVar("loss_listener", default=None)
 _span: ContextVar[tuple[float, float]] = ContextVar("span", default=(0.0, 1.0))
 _problems: ContextVar[list[str] | None] = ContextVar("problems", default=None)
 
@@ -45,6 +46,12 @@ def progress(fraction: float) -> None:
     if report := listener.get():
         start, end = _span.get()
         report(start + (end - start) * fraction)
+
+
+def loss(step: int, value: float) -> None:
+    """Report a point on the curve of the network that is training."""
+    if report := loss_listener.get():
+        report(step, value)
 
 
 @contextmanager

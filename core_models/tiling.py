@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
-from os import cpu_count
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
+
+from .runtime import THREADS
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 TILE_SIZE = 512
-THREADS = min(cpu_count() or 1, 16)
 
 
 class Tile(NamedTuple):
@@ -120,8 +120,7 @@ def gather(
         if result is None:
             result = np.empty((len(cells), *part.shape[1:]), part.dtype)
         result[members] = part
-    assert result is not None
-    return result
+    return np.empty(0) if result is None else result
 
 
 def values_at(block: np.ndarray, cells: np.ndarray) -> np.ndarray:

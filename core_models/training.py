@@ -12,6 +12,7 @@ from . import journal
 from .errors import InputError
 
 CURVE_POINTS = 200
+LIVE_EVERY = 5
 SETTLING_STEPS = 100
 
 Curve = list[tuple[int, float]]
@@ -63,8 +64,10 @@ def train(
         history.append(loss.item())
         if not math.isfinite(history[-1]):
             raise InputError("Training became unstable. Lower the learning rate.")
+        if len(history) % LIVE_EVERY == 1:
+            journal.loss(len(history), float(np.mean(history[-LIVE_EVERY:])))
         spent = time.monotonic() - started
-        done = max(len(history) / steps, spent / seconds)
+        done = float(max(len(history) / steps, spent / seconds))
         journal.progress(min(done, 1))
         if len(history) >= steps or spent + spent / len(history) > seconds:
             break

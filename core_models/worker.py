@@ -1,6 +1,5 @@
 """Runs one job. It reads the job as a line of JSON, and answers with a line of JSON for each event."""
 
-import errno
 import importlib
 import json
 import logging
@@ -9,11 +8,13 @@ import sys
 import threading
 import time
 import traceback
+from importlib.util import find_spec
 from typing import Any, TextIO
 
 from . import journal
 from .errors import InputError
 from .files.layer import Layer
+from .runtime import explain, prepare_libraries
 
 
 class Channel(logging.Handler):
@@ -38,6 +39,9 @@ class Channel(logging.Handler):
 
 
 def exit_with(parent_id: int) -> None:
+    if not find_spec("psutil"):
+        # Checking the engine will say so.
+        return
     import psutil
 
     try:
@@ -47,21 +51,6 @@ def exit_with(parent_id: int) -> None:
     except psutil.NoSuchProcess:
         pass
     os._exit(1)
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, ModuleNotFoundError):
-        return (
-            f"The Python at {sys.executable} lacks the package '{error.name}'. "
-            "Set GOSSAN_PYTHON to a Python that has Gossan's engine; the README says how to make one."
-        )
-    if isinstance(error, MemoryError):
-        return "The computer ran out of memory. Use a larger cell size or a smaller extent."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space or choose another folder."
-    return f"Gossan failed unexpectedly ({type(error).__name__}: {error}). Please report it with the log above."
 
 
 def decode(value: dict[str, Any]) -> object:
@@ -75,6 +64,8 @@ def main() -> None:
     journal.log.addHandler(channel)
     journal.log.setLevel(logging.INFO)
     journal.listener.set(channel.progress)
+    journal.loss_listener.set(lambda step, loss: channel.send(loss=[step, loss]))
+    prepare_libraries()
     try:
         job = json.loads(sys.stdin.readline(), object_hook=decode)
         threading.Thread(target=exit_with, args=[job["parent"]], daemon=True).start()

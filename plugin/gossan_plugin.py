@@ -1,4 +1,6 @@
-"""Registers the provider with QGIS, on the desktop and in qgis_process."""
+"""Registers the provider with QGIS, and on the desktop the panel and the settings."""
+
+from typing import Any
 
 from qgis.core import QgsApplication
 
@@ -6,8 +8,10 @@ from ..processing_provider.provider import GossanProvider
 
 
 class GossanPlugin:
-    def __init__(self) -> None:
+    def __init__(self, iface: Any) -> None:
+        self.iface = iface
         self.provider: GossanProvider | None = None
+        self.desktop: Any = None
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -16,7 +20,14 @@ class GossanPlugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        if self.iface:
+            # qgis_process has no use for widgets.
+            from .desktop import Desktop
+
+            self.desktop = Desktop(self.iface)
 
     def unload(self) -> None:
+        if self.desktop:
+            self.desktop.remove()
         QgsApplication.processingRegistry().removeProvider(GossanProvider.ID)
-        self.provider = None
+        self.provider = self.desktop = None

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from html import escape
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
@@ -16,14 +17,17 @@ from qgis.core import (
     QgsProcessingOutputString,
     QgsProcessingUtils,
 )
+from qgis.PyQt.QtGui import QIcon
 
 from ..core_models.errors import InputError
 from ..core_models.staging import staged
 from .arguments import argument, is_blank
-from .engine import check_cancelled, run_job
+from .engine import run_job
 from .export import Exporter
 from .parameters import Parameter
+from .processes import check_cancelled
 from .styles import Style, save_style, style_when_loaded
+from .translation import tr
 
 
 class EngineAlgorithm(QgsProcessingAlgorithm):
@@ -42,28 +46,38 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         return type(self).__name__.lower()
 
     def displayName(self) -> str:
-        return self.title
+        return tr(self.title)
 
     def group(self) -> str:
-        return self.section
+        return tr(self.section)
 
     def groupId(self) -> str:
         return self.section.lower()
 
     def shortHelpString(self) -> str:
-        paragraphs = inspect.cleandoc(self.__doc__ or "").split("\n\n")
-        return "\n".join(escape(" ".join(paragraph.split()), quote=False) for paragraph in paragraphs)
+        return "\n".join(escape(tr(paragraph), quote=False) for paragraph in self.paragraphs())
+
+    def paragraphs(self) -> list[str]:
+        return [" ".join(paragraph.split()) for paragraph in inspect.cleandoc(self.__doc__ or "").split("\n\n")]
+
+    def svgIconPath(self) -> str:
+        return str(Path(__file__).parent / "icons" / f"{self.groupId()}.svg")
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
 
     def createInstance(self) -> "EngineAlgorithm":
         return type(self)()
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in self.parameters():
+            parameter.setDescription(tr(parameter.description()))
+            parameter.setHelp(tr(parameter.help()))
             self.addParameter(parameter)
         for name, label in self.figures.items():
-            self.addOutput(QgsProcessingOutputNumber(name, label))
+            self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
         for name, label in self.remarks.items():
-            self.addOutput(QgsProcessingOutputString(name, label))
+            self.addOutput(QgsProcessingOutputString(name, tr(label)))
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
@@ -77,7 +91,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
                 values = {definition.name(): argument(definition, parameters, exporter) for definition in inputs}
                 with staged(files, folders, filter(None, exporter.inputs)) as paths:
                     arguments = {name.lower(): value for name, value in (values | paths).items() if value is not None}
-                    results = run_job(self.name(), arguments, scratch, feedback)
+                    results = self.execute(arguments, scratch, feedback)
                     for name in self.styles.keys() & paths.keys():
                         save_style(paths[name], files[name], self.styles[name])
                     check_cancelled(feedback)
@@ -87,6 +101,9 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             style_when_loaded(files[name], self.styles[name], context)
         feedback.setProgress(100)
         return {**files, **folders, **{name.upper(): value for name, value in results.items()}}
+
+    def execute(self, arguments: dict[str, Any], scratch: str, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        return run_job(self.name(), arguments, scratch, feedback)
 
     def _destinations(
         self, parameters: dict[str, Any], context: QgsProcessingContext

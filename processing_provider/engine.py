@@ -2,51 +2,33 @@
 
 import json
 import os
-import queue
-import subprocess
-import threading
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
-from qgis.PyQt.QtCore import QCoreApplication, QEventLoop, QThread
 
 from .interpreter import environment, find_python
+from .processes import check_cancelled, lines_of, running
 
 ROOT = str(Path(__file__).parents[1])
 BOOTSTRAP = "import sys; sys.path.insert(0, sys.argv[1]); from core_models.worker import main; main()"
-POLL_SECONDS = 0.1
 
 
-def check_cancelled(feedback: QgsProcessingFeedback) -> None:
-    """Raises, because a cancelled run that returns counts as a success."""
-    application = QCoreApplication.instance()
-    if application and QThread.currentThread() == application.thread():
-        # qgis_process hears Ctrl-C only through the event loop.
-        QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-    if feedback.isCanceled():
-        raise QgsProcessingException("Cancelled. No output was written.")
-
-
-def run_job(task: str, arguments: dict[str, Any], scratch: str, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-    python, job = find_python(), {"task": task, "arguments": arguments, "parent": os.getpid()}
+def run_job(
+    task: str, arguments: dict[str, Any], scratch: str, feedback: QgsProcessingFeedback, python: Path | None = None
+) -> dict[str, Any]:
+    python, job = python or find_python(), {"task": task, "arguments": arguments, "parent": os.getpid()}
     request, log = Path(scratch, "job.json"), Path(scratch, "worker.log")
     request.write_text(json.dumps(job, default=lambda layer: {"layer": asdict(layer)}), encoding="ascii")
-    with request.open("rb") as given, log.open("wb") as errors:
-        worker = subprocess.Popen(
-            [python, "-c", BOOTSTRAP, ROOT],
-            stdin=given,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            env=environment(python, scratch),
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-    try:
-        last = _relay(worker, feedback)
-    finally:
-        worker.kill()
-        worker.wait()
+    command = [python, "-c", BOOTSTRAP, ROOT]
+    with (
+        request.open("rb") as given,
+        log.open("wb") as errors,
+        running(command, environment(python, scratch), given, errors) as worker,
+    ):
+        last = _relay(lines_of(worker, feedback), feedback)
     if "result" in last:
         return dict(last["result"])
     check_cancelled(feedback)
@@ -61,32 +43,20 @@ def run_job(task: str, arguments: dict[str, Any], scratch: str, feedback: QgsPro
     )
 
 
-def _relay(worker: subprocess.Popen[bytes], feedback: QgsProcessingFeedback) -> dict[str, Any]:
+def _relay(lines: Iterator[bytes], feedback: QgsProcessingFeedback) -> dict[str, Any]:
     """Pass events on, and give the last: a result, an error, or nothing if the worker died."""
-    events: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(worker.stdout, events), daemon=True).start()
-    while True:
-        check_cancelled(feedback)
-        try:
-            event = events.get(timeout=POLL_SECONDS)
-        except queue.Empty:
-            continue
+    # A Python's own start-up files may print before the worker takes over the pipe.
+    for event in (json.loads(line) for line in lines if line.startswith(b'{"') and line.rstrip().endswith(b"}")):
         if "progress" in event:
             feedback.setProgress(event["progress"])
         elif "info" in event:
             feedback.pushInfo(event["info"])
         elif "warning" in event:
             feedback.pushWarning(event["warning"])
+        elif "loss" in event:
+            # Processing has no channel for a curve, so only a feedback that asks for one gets it.
+            if hasattr(feedback, "push_loss"):
+                feedback.push_loss(*event["loss"])
         else:
-            return event
-
-
-def _listen(pipe: IO[bytes], events: queue.SimpleQueue[dict[str, Any]]) -> None:
-    try:
-        with pipe:
-            for line in pipe:
-                # A Python's own start-up files may print before the worker takes over the pipe.
-                if line.startswith(b'{"') and line.endswith(b"}\n"):
-                    events.put(json.loads(line))
-    finally:
-        events.put({})
+            return dict(event)
+    return {}

@@ -23,7 +23,7 @@ from qgis.core import (
 )
 
 from ..core_models.files.layer import Layer
-from .engine import check_cancelled
+from .processes import check_cancelled
 
 FEATURES_AT_ONCE = 5_000
 LARGEST = sys.float_info.max

@@ -7,10 +7,33 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from qgis.core import QgsProcessingException, QgsSettings
+from qgis.PyQt.QtCore import QObject, QStandardPaths, pyqtSignal
 
-SETTING = "gossan/python"
+PYTHON_SETTING, DEVICE_SETTING, THREADS_SETTING = "gossan/python", "gossan/device", "gossan/threads"
 ENGINE_PACKAGES = ("torch", "rasterio", "numba")
-QGIS_PREFIXES = ("PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "QT_", "DYLD_", "LD_LIBRARY_PATH", "LD_PRELOAD")
+QGIS_PREFIXES = ("PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "QT_", "DYLD_", "LD_LIBRARY_PATH", "LD_PRELOAD", "__PYVENV")
+THREAD_LIMITS = ("GOSSAN_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+# In the engine's home, this file names the environment that was last built whole.
+CURRENT = "current.txt"
+
+
+class Alarm(QObject):
+    """Lets the desktop offer the installer, whichever thread found the engine missing."""
+
+    missing = pyqtSignal()
+
+
+alarm = Alarm()
+
+
+def engine_home() -> Path:
+    """Outside the plugin and the profile, so that it survives upgrades and is not copied with a roaming profile."""
+    shared = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    return Path(os.environ.get("GOSSAN_HOME") or Path(shared, "gossan"))
+
+
+def python_in(folder: Path) -> Path:
+    return folder / "Scripts" / "python.exe" if os.name == "nt" else folder / "bin" / "python"
 
 
 def own_python() -> Path | None:
@@ -19,31 +42,51 @@ def own_python() -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
+def chosen_python() -> str:
+    return str(os.environ.get("GOSSAN_PYTHON") or QgsSettings().value(PYTHON_SETTING, "", str))
+
+
+def available_python() -> Path | None:
+    if chosen := chosen_python():
+        found = shutil.which(chosen)
+        return Path(found).absolute() if found else None
+    pointer = engine_home() / CURRENT
+    if pointer.is_file() and (installed := python_in(engine_home() / pointer.read_text(encoding="utf-8"))).is_file():
+        return installed
+    return own_python() if all(map(find_spec, ENGINE_PACKAGES)) else None
+
+
 def find_python() -> Path:
-    chosen = os.environ.get("GOSSAN_PYTHON") or QgsSettings().value(SETTING, "", str)
-    if chosen:
-        if not (found := shutil.which(chosen)):
-            raise QgsProcessingException(
-                f"Gossan's engine is set to run on '{chosen}', which is not a program. "
-                f"Correct GOSSAN_PYTHON, or the setting {SETTING}."
-            )
-        return Path(found).absolute()
-    if (own := own_python()) and all(map(find_spec, ENGINE_PACKAGES)):
-        return own
+    if found := available_python():
+        return found
+    if chosen := chosen_python():
+        raise QgsProcessingException(
+            f"Gossan's engine is set to run on '{chosen}', which is not a program. "
+            "Correct GOSSAN_PYTHON, or the Python under Settings > Options > Gossan."
+        )
+    alarm.missing.emit()
     raise QgsProcessingException(
-        "Gossan's engine is not installed. Make a Python environment with its packages, as the README describes, "
-        "and set GOSSAN_PYTHON to that Python."
+        "Gossan's engine is not installed. Run 'Install the engine' in the Processing Toolbox, or "
+        "qgis_process run gossan:installengine."
     )
 
 
-def environment(python: Path, scratch: str) -> dict[str, str]:
+def foreign_environment() -> dict[str, str]:
     """QGIS points these variables at its own libraries, which break any other Python."""
-    variables, own = dict(os.environ), own_python()
+    variables = {name: value for name, value in os.environ.items() if not name.upper().startswith(QGIS_PREFIXES)}
+    if root := variables.get("OSGEO4W_ROOT"):
+        folders = variables.get("PATH", "").split(os.pathsep)
+        variables["PATH"] = os.pathsep.join(folder for folder in folders if not Path(folder).is_relative_to(root))
+    return variables
+
+
+def environment(python: Path, scratch: str) -> dict[str, str]:
+    own, settings = own_python(), QgsSettings()
     # A virtual environment links to its base interpreter, so compare folders, not files.
-    if not (own and python.parent.samefile(own.parent)):
-        variables = {name: value for name, value in variables.items() if not name.upper().startswith(QGIS_PREFIXES)}
-        if root := variables.get("OSGEO4W_ROOT"):
-            folders = variables.get("PATH", "").split(os.pathsep)
-            variables["PATH"] = os.pathsep.join(folder for folder in folders if not Path(folder).is_relative_to(root))
+    variables = dict(os.environ) if own and python.parent.samefile(own.parent) else foreign_environment()
+    if threads := settings.value(THREADS_SETTING, 0, int):
+        variables |= dict.fromkeys(THREAD_LIMITS, str(threads))
+    if device := settings.value(DEVICE_SETTING, "", str):
+        variables.setdefault("GOSSAN_DEVICE", device)
     # Temporary files go where QGIS can remove them, even after killing the worker.
-    return variables | {"TMPDIR": scratch, "PROJ_NETWORK": "OFF", "GDAL_CACHEMAX": "256", "PYTHONSAFEPATH": "1"}
+    return variables | {"TMPDIR": scratch, "PYTHONSAFEPATH": "1"}

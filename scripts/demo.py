@@ -15,7 +15,6 @@ from qgis.core import (
     QgsLayoutSize,
     QgsMapLayer,
     QgsMapLayerLegendUtils,
-    QgsMarkerSymbol,
     QgsPrintLayout,
     QgsProject,
     QgsRasterLayer,
@@ -25,38 +24,22 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QRectF
 
+from core_models.demo import demo_file, demo_parameters
+from plugin.layers import points
+
 from .profile import Profile
 
 
 def run_chain(folder: Path) -> None:
     profile, survey = Profile(folder / "profile"), folder / "survey"
+    if not profile.run("checkengine")["results"]["READY"]:
+        print("Installing the engine, which takes some minutes...", flush=True)
+        profile.run("installengine")
     print("Simulating a survey...", flush=True)
     profile.run("demosurvey", OUTPUT=survey)
     print("Kriging, gridding, training, validating and mapping...", flush=True)
-    answer = profile.run(
-        "mapprospectivity",
-        SAMPLES=survey / "simulated_samples.gpkg",
-        FLIGHT_LINES=survey / "simulated_flight_lines.gpkg",
-        FLIGHT_FIELD="anomaly_nt",
-        LINE_FIELD="line",
-        INCLINATION=58,
-        DECLINATION=-2,
-        DEPOSITS=survey / "simulated_known_deposits.gpkg",
-        OUTPUT=folder / "score.tif",
-        TARGETS=folder / "targets.gpkg",
-        UNCERTAINTY=folder / "uncertainty.tif",
-        STACK=folder / "evidence.tif",
-        MODEL=folder / "model.safetensors",
-        REPORT=folder / "report.html",
-    )
+    answer = profile.run("mapprospectivity", **demo_parameters(survey, folder))
     print(answer["results"]["VERDICT"])
-
-
-def points(path: Path, name: str, shape: str, colour: str, size: float) -> QgsVectorLayer:
-    layer = QgsVectorLayer(str(path), name)
-    symbol = {"name": shape, "color": colour, "outline_color": "black", "size": str(size)}
-    layer.renderer().setSymbol(QgsMarkerSymbol.createSimple(symbol))
-    return layer
 
 
 def draw(project: QgsProject, layers: list[QgsMapLayer], path: Path) -> None:
@@ -96,8 +79,8 @@ def draw(project: QgsProject, layers: list[QgsMapLayer], path: Path) -> None:
 
 def present(folder: Path) -> None:
     project, survey = QgsProject.instance(), folder / "survey"
-    withheld = points(survey / "simulated_withheld_deposits.gpkg", "Withheld deposit", "star", "#39ff6a", 4.2)
-    known = points(survey / "simulated_known_deposits.gpkg", "Known deposit", "triangle", "white", 3)
+    withheld = points(demo_file(survey, "withheld_deposits"), "Withheld deposit", "star", "#39ff6a", 4.2)
+    known = points(demo_file(survey, "known_deposits"), "Known deposit", "triangle", "white", 3)
     targets, score = (
         QgsVectorLayer(str(folder / "targets.gpkg"), "Target"),
         QgsRasterLayer(str(folder / "score.tif"), "Score"),

@@ -4,6 +4,8 @@ import numpy as np
 from scipy import signal
 from scipy.spatial import KDTree
 
+from ..runtime import THREADS
+
 
 class Structures:
     """Short segments from `starts` to `ends`, in metres. Points are segments of no length."""
@@ -17,7 +19,7 @@ class Structures:
 
     def distance(self, places: np.ndarray) -> np.ndarray:
         """Metres to the nearest shape."""
-        nearest = self.tree.query(places, range(1, min(3, len(self.middles)) + 1), workers=-1)[1]
+        nearest = self.tree.query(places, range(1, min(3, len(self.middles)) + 1), workers=THREADS)[1]
         offsets, spans = places[:, None] - self.starts[nearest], (self.ends - self.starts)[nearest]
         along = ((offsets * spans).sum(axis=2) / np.maximum((spans**2).sum(axis=2), 1e-30)).clip(0, 1)
         return np.linalg.norm(offsets - along[..., None] * spans, axis=2).min(axis=1)

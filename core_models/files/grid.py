@@ -72,7 +72,6 @@ class Grid:
         matrix = np.array([[self.transform.a, self.transform.b], [self.transform.d, self.transform.e]])
         if unit := systems.metres_per_unit(self.crs, self.bounds):
             return matrix * unit
-        assert self.crs is not None
         ends = systems.centre(self.bounds) + np.vstack([(0, 0), matrix.T])
         longitude, latitude = systems.transform(ends, self.crs, "EPSG:4326").T
         azimuth, _, length = pyproj.Geod(ellps="WGS84").inv(

@@ -39,6 +39,7 @@ def as_layer(source: Source) -> Layer:
     if isinstance(source, Layer):
         layer = source
     else:
-        layer = Layer(os.fspath(source), is_vector=Path(source).suffix.lower() in VECTOR_DRIVERS)
+        file, _, chosen = os.fspath(source).partition("|layername=")
+        layer = Layer(os.fspath(source), chosen, is_vector=Path(file).suffix.lower() in VECTOR_DRIVERS)
     layer.name = layer.name or Path(layer.path).stem
     return layer

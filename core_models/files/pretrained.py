@@ -34,7 +34,8 @@ def _downloaded(name: str) -> Path:
         if isinstance(cached := try_to_load_from_cache(name, WEIGHTS), str):
             return Path(cached)
         journal.info(f"Downloading the encoder {name}. This happens once.")
-        return Path(hf_hub_download(name, WEIGHTS))
+        # The user may name any repository, so no revision is pinned. Only arrays are read from the file.
+        return Path(hf_hub_download(name, WEIGHTS))  # nosec B615
     # The hub's client raises the errors of whichever HTTP library it is built on.
     except Exception as error:
         raise InputError(

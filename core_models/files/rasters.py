@@ -18,6 +18,7 @@ from rasterio.windows import Window
 from .. import journal
 from ..errors import InputError
 from ..evidence.band import Band, looks_categorical
+from ..runtime import THREADS
 from ..tiling import Tile, read_padded, tiles
 from . import crs as systems
 from .grid import Grid
@@ -217,7 +218,7 @@ def new_geotiff(path: str | Path, grid: Grid, bands: Sequence[Band], **storage: 
         "compress": "deflate",
         "zlevel": 1,
         "predictor": 3,
-        "num_threads": "all_cpus",
+        "num_threads": THREADS,
         "bigtiff": "if_safer",
     }
     try:

@@ -24,7 +24,12 @@ class Features:
         layer = as_layer(source)
         self.name = layer.name
         try:
-            meta, _, encoded, columns = pyogrio.raw.read(layer.path, force_2d=True)
+            path, _, chosen = layer.path.partition("|layername=")
+            if not chosen and len(names := [name for name, kind in pyogrio.list_layers(path) if kind]) > 1:
+                raise InputError(
+                    f"'{self.name}' has the layers {listing(names)}. Give it as {path}|layername={names[0]}"
+                )
+            meta, _, encoded, columns = pyogrio.raw.read(path, chosen or next(iter(names), None), force_2d=True)
         except (DataSourceError, DataLayerError) as error:
             raise InputError(f"'{self.name}' cannot be read as a vector layer: {error}") from error
         if encoded is None:

@@ -8,6 +8,7 @@ from scipy import fft, ndimage
 
 from .. import journal
 from ..errors import InputError
+from ..runtime import THREADS
 from .lines import Line
 
 PIXEL = 0.055  # nm
@@ -29,7 +30,7 @@ def band_pass(values: np.ndarray, shortest: float, longest: float) -> np.ndarray
     rows, columns = (np.arange(side, dtype=np.float32) / (2 * side * PIXEL) for side in values.shape)
     frequency = np.hypot(rows[:, None], columns)
     ring = 1 / (1 + (frequency * shortest) ** 8) * (1 - 1 / (1 + (frequency * longest) ** 8))
-    return fft.idctn(fft.dctn(values, workers=-1) * ring, workers=-1)
+    return fft.idctn(fft.dctn(values, workers=THREADS) * ring, workers=THREADS)
 
 
 def local_mean(values: np.ndarray, nanometres: float) -> np.ndarray:
@@ -61,7 +62,7 @@ def _resized(values: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     """By the cosine transform, which neither blurs nor aliases."""
     if tuple(shape) == values.shape:
         return values
-    return fft.idctn(fft.dctn(values, norm="forward", workers=-1), s=shape, norm="forward", workers=-1)
+    return fft.idctn(fft.dctn(values, norm="forward", workers=THREADS), s=shape, norm="forward", workers=THREADS)
 
 
 def _material(values: np.ndarray, clear: np.ndarray) -> tuple[np.ndarray, float]:

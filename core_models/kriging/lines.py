@@ -6,6 +6,7 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 
 from .. import journal
 from ..errors import InputError
+from ..runtime import THREADS
 from ..tiling import threaded
 from .coverage import Coverage, group_means, square_numbers, thinned
 from .fitting import spread_subset
@@ -95,7 +96,7 @@ class LineKriging:
         """
         checked = spread_subset(self.points, CHECKS)
         count = min(CHECK_CANDIDATES, len(self.points))
-        distances, near = self.neighbourhoods.near_tree.query(self.points[checked], count, workers=-1)
+        distances, near = self.neighbourhoods.near_tree.query(self.points[checked], count, workers=THREADS)
         elsewhere = distances > 0.8 * self.spacing if lines is None else lines[near] != lines[checked, None]
         enough = elsewhere.sum(axis=1) >= CHECK_NEIGHBOURS
         rough = Structure("exponential", 1, ROUGH_RANGE * self.spacing)

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import fft, ndimage
 
+from ..runtime import THREADS
+
 TENSION = 0.1
 ITERATIONS = 40
 # Further into a gap than this many cells, the next coarser grid's answer is smooth enough.
@@ -85,4 +87,4 @@ def _bridge(values: np.ndarray, length: int) -> np.ndarray:
     decay = fade[:reach] * np.exp(-widths[:reach])
     for rows, (edge, inner) in ((bridge, values[[-1, -2]]), (bridge[::-1], values[[0, 1]])):
         rows[:reach] += decay * ((1 + widths[:reach]) * fft.dct(edge) + run[:reach] * fft.dct(edge - inner))
-    return fft.idct(bridge, overwrite_x=True, workers=-1)
+    return fft.idct(bridge, overwrite_x=True, workers=THREADS)

@@ -7,6 +7,7 @@ from scipy import fft, ndimage
 
 from .. import defaults
 from ..errors import InputError
+from ..runtime import THREADS
 from .filling import extend, fill_gaps
 
 MIN_SIDE = 4
@@ -36,7 +37,7 @@ class Spectrum:
             )
             anomaly = extend(anomaly, (height, width))
         self.padded_shape = anomaly.shape
-        self.coefficients = fft.rfft2(anomaly, workers=-1)
+        self.coefficients = fft.rfft2(anomaly, workers=THREADS)
 
         per_column = 2 * np.pi * fft.rfftfreq(self.padded_shape[1])[None, :]
         per_row = 2 * np.pi * fft.fftfreq(self.padded_shape[0])[:, None]
@@ -70,8 +71,8 @@ class Spectrum:
 
     def filtered(self, response: np.ndarray | float, regional: np.ndarray | float = 0.0) -> np.ndarray:
         """The grid after multiplying its spectrum by `response`, plus what becomes of the plane, with its gaps."""
-        rows = fft.ifft(self.coefficients * response, axis=0, overwrite_x=True, workers=-1)[: self.shape[0]]
-        values = fft.irfft(rows, self.padded_shape[1], overwrite_x=True, workers=-1)[:, : self.shape[1]] + regional
+        rows = fft.ifft(self.coefficients * response, axis=0, overwrite_x=True, workers=THREADS)[: self.shape[0]]
+        values = fft.irfft(rows, self.padded_shape[1], overwrite_x=True, workers=THREADS)[:, : self.shape[1]] + regional
         values[self.missing] = np.nan
         return values
 

@@ -74,6 +74,7 @@ class Segmenter:
                 rows = slice(start, start + 64)
                 best = scores[:, rows].float().contiguous().softmax(0).max(0)
                 confidence[rows], places[rows] = best.values.cpu().numpy(), best.indices.cpu().numpy()
+            del scores
             places[gaps], confidence[gaps] = -1, np.nan
             yield tile, places, confidence
 

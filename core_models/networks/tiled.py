@@ -1,6 +1,7 @@
 """Running an image network over a picture of any size, without seams."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ LARGEST_SIDE = 2048
 
 
 def tiled_scores(
-    network: torch.nn.Module, shape: tuple[int, int], read: Callable[[Tile], np.ndarray], side: int = LARGEST_SIDE
+    network: Any, shape: tuple[int, int], read: Callable[[Tile], np.ndarray], side: int = LARGEST_SIDE
 ) -> Iterator[tuple[Tile, torch.Tensor, np.ndarray]]:
     """Each tile, its (output, row, column) scores, and where `read` gave NaN.
 
@@ -21,7 +22,6 @@ def tiled_scores(
     a single pass would give.
     """
     halo, stride, device = network.halo, network.stride, next(network.parameters()).device
-    assert isinstance(halo, int) and isinstance(stride, int)
     network.eval()
     whole = shape[0] * shape[1] <= side**2
     for tile in journal.counted(tiles(shape, max(shape) if whole else side - 2 * halo)):
@@ -33,3 +33,4 @@ def tiled_scores(
         with torch.inference_mode(), reduced_precision(device):
             scores = network(values.to(device, memory_format=torch.channels_last))[0]
         yield tile, scores[:, *inside], gaps
+        del scores, values

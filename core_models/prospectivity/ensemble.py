@@ -1,6 +1,6 @@
 """The methods that learn from a cell's context: `cnn`, `forest`, and `ensemble`, which is both."""
 
-from typing import Protocol, Self
+from typing import Protocol, Self, cast
 
 import numpy as np
 
@@ -54,8 +54,7 @@ class Ensemble:
     """The weighted mean of its committees' members."""
 
     def __init__(self, settings: Training, shares: dict[str, float]) -> None:
-        assert settings.window
-        self.depth, self.shares = depth_for(settings.window), shares
+        self.depth, self.shares = depth_for(cast(int, settings.window)), shares
         self.halo, self.sample_size = 2**self.depth - 1, 11 * self.depth + 1
         self.committees: dict[str, Committee] = {}
         self.curve: Curve = []

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -38,9 +38,9 @@ class SlidingWindow:
 
     @classmethod
     def untrained(cls, channels: int, components: int, settings: Training) -> Self:
-        assert settings.window and settings.kernels
+        window, kernels = cast(tuple[int, int], (settings.window, settings.kernels))
         with training.seeded(settings.seed):
-            network = WindowNetwork(channels, components, settings.window, settings.kernels, settings.stride)
+            network = WindowNetwork(channels, components, window, kernels, settings.stride)
         return cls(network, settings.device)
 
     @classmethod

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from ..demo import DECLINATION, INCLINATION
+
 WIDTH, HEIGHT, CELL = 43_200, 31_600, 100
 SAMPLES, KNOWN, WITHHELD, LOOK_ALIKES = 5_000, 12, 8, 24
 LINE_SPACING, READING_SPACING, FLYING_HEIGHT = 400, 50, 80
-INCLINATION, DECLINATION = 58.0, -2.0
 ROCK_TYPES = 6
 
 # fmt: off

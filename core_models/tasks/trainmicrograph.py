@@ -104,8 +104,7 @@ def run(
 
 def _taught_classes(photographs: list[Photograph], legend: Legend, inherited: int) -> Legend:
     """The earlier model's classes and then the others that have labels, by code. The labels are renumbered to suit."""
-    areas = sum(photograph.areas(len(legend)) for photograph in photographs)
-    assert isinstance(areas, np.ndarray)
+    areas = np.sum([photograph.areas(len(legend)) for photograph in photographs], axis=0)
     new = sorted((place for place in range(inherited, len(legend)) if areas[place]), key=legend.codes.__getitem__)
     kept = [*range(inherited), *new]
     if len(kept) < 2:

@@ -24,6 +24,7 @@ from .prospectivity import (
     TrainProspectivity,
     ValidateProspectivity,
 )
+from .setup import CheckEngine, InstallEngine
 from .spectra import AbsorptionFeature, ClassifySpectra, DemoSpectra, IdentifySpectra, ImportSpectra, TrainSpectra
 
 ALGORITHMS = (
@@ -63,4 +64,6 @@ ALGORITHMS = (
     CompareFringes,
     FringeBaseMap,
     SimulateFringes,
+    InstallEngine,
+    CheckEngine,
 )

@@ -54,7 +54,7 @@ def test_fine_tuning_and_a_round_trip_through_coco(folder, tmp_path):
     assert "On 1 held-out labelled" in results["verdict"] and len(read_model(tmp_path / "m", "fringe")[0]["seen"]) == 2
     assert (
         "nothing is known"
-        in trainfringes.run(tmp_path / "again", folder, folder, start_model=tmp_path / "m", steps=1)["verdict"]
+        in trainfringes.run(tmp_path / "again", folder, folder, start_model=tmp_path / "m", max_minutes=0.01)["verdict"]
     )
     document = json.loads((tmp_path / "coco" / "annotations.json").read_text())
     assert {128, 192} <= {image["width"] for image in document["images"]}

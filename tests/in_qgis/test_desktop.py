@@ -261,7 +261,7 @@ def test_fringes_from_their_dialogs_and_from_a_file_that_qgis_cannot_open(projec
 
 def test_defaults_agree_with_the_tasks_and_one_output_is_required(plugin):
     for algorithm in plugin.provider.algorithms():
-        if " " in algorithm.name():
+        if " " in algorithm.name() or algorithm.groupId() == "engine":
             continue
         task = inspect.signature(importlib.import_module(f"core_models.tasks.{algorithm.name()}").run).parameters
         required = [
@@ -291,7 +291,9 @@ def test_another_python_gets_none_of_qgiss_variables(plugin, tmp_path, monkeypat
 
 
 def test_the_reference_is_current(plugin):
-    from scripts.reference import reference
+    from scripts.reference import definitions, reference
+
+    assert (ROOT / "core_models" / "algorithms.json").read_text() == definitions(plugin.provider), "run make reference"
 
     assert (ROOT / "docs" / "algorithms.md").read_text(encoding="utf-8") == reference(plugin.provider), (
         "run make reference"

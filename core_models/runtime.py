@@ -1,0 +1,30 @@
+"""What the engine's process needs, whoever starts it. Standard library only."""
+
+import errno
+import os
+import sys
+
+from .errors import InputError
+
+THREADS = int(os.environ.get("GOSSAN_THREADS") or min(os.cpu_count() or 1, 16))
+
+
+def prepare_libraries() -> None:
+    """Call it before they are imported."""
+    # Offline, PROJ's network turns coordinates into infinity. GDAL's cache would otherwise take 5% of the memory.
+    os.environ |= {"PROJ_NETWORK": "OFF", "GDAL_CACHEMAX": "256"}
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, ModuleNotFoundError):
+        return (
+            f"The Python at {sys.executable} lacks the package '{error.name}'. Run 'Check the engine' to see what to "
+            "do."
+        )
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Use a larger cell size or a smaller extent."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space or choose another folder."
+    return f"Gossan failed unexpectedly ({type(error).__name__}: {error}). Please report it with the log above."

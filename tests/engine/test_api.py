@@ -1,0 +1,74 @@
+"""The Python API and the gossan command."""
+
+import json
+
+import numpy as np
+import pytest
+
+from core_models import api, command, journal
+from core_models.errors import InputError
+from tests.builders import UTM, WEST, band_names, centres_of, describe, read, scatter, slope, write_shapes
+
+POINTS = scatter(150)
+
+
+@pytest.fixture
+def samples(tmp_path, monkeypatch):
+    monkeypatch.setattr(journal.log, "handlers", [])
+    return write_shapes(tmp_path / "s.gpkg", POINTS, layer="soil", a=slope(*POINTS.T), b=POINTS[:, 0], c=[1.0] * 150)
+
+
+def test_python_values_and_command_line_text_give_the_same_grid(samples, tmp_path, capsys):
+    extent = f"{WEST + 1000},{WEST + 3000},5007000,5009000 [{UTM}]"
+    results = api.run(
+        "krige", input=samples, fields=["a", "c"], cell_size=100, extent=extent, output=tmp_path / "a.tif"
+    )
+    assert results["output"] == str(tmp_path / "a.tif") and results["warnings"]
+    command.main(
+        [
+            "run",
+            "gossan:krige",
+            f"INPUT={samples}",
+            "FIELDS=a",
+            "FIELDS=b",
+            "CELL_SIZE=100",
+            f"EXTENT={extent}",
+            f"OUTPUT={tmp_path}/b.tif",
+        ]
+    )
+    second = json.loads(capsys.readouterr().out)["output"]
+    assert band_names(second) == ["a", "b"] and describe(second).shape == (20, 20)
+    for path in (results["output"], second):
+        np.testing.assert_allclose(read(path)[0], slope(*centres_of(path)), atol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "cause"),
+    [
+        (["CELLSIZE=5"], "no parameter CELLSIZE. Did you mean CELL_SIZE"),
+        (["NEIGHBOURS=1.5"], "a whole number from 0 to 256"),
+        (["TRANSFORM=cube"], "one of: auto, log, none"),
+        (["100"], "NAME=value"),
+    ],
+)
+def test_mistakes_are_named(samples, tmp_path, pairs, cause):
+    with pytest.raises(SystemExit, match=cause):
+        command.main(["run", "krige", f"INPUT={samples}", f"OUTPUT={tmp_path}/a.tif", *pairs])
+
+
+def test_inputs_are_safe_and_a_second_layer_must_be_named(samples, tmp_path):
+    with pytest.raises(InputError, match="would overwrite the input"):
+        api.run("krige", input=samples, output=samples)
+    with pytest.raises(InputError, match="needs OUTPUT"):
+        api.run("krige", input=samples)
+    write_shapes(samples, POINTS, layer="rock", z=POINTS[:, 1])
+    with pytest.raises(InputError, match="layers soil, rock"):
+        api.run("krige", input=samples, output=tmp_path / "a.tif")
+    assert band_names(api.run("krige", input=f"{samples}|layername=rock", output=tmp_path / "a.tif")["output"]) == ["z"]
+
+
+def test_help_lists_every_parameter(samples, capsys):
+    for name, definition in api.algorithms().items():
+        command.main(["help", name])
+        text = capsys.readouterr().out
+        assert all(f"\n{parameter} (" in text for parameter in definition["parameters"])

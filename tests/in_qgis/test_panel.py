@@ -1,0 +1,95 @@
+"""The guided panel, driven by its buttons."""
+
+import json
+import shlex
+import subprocess
+import time
+
+import geopandas
+import pytest
+from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QCoreApplication
+from qgis.PyQt.QtWidgets import QApplication
+
+from tests.builders import district, scatter, slope, write_shapes
+
+
+@pytest.fixture
+def panel(plugin, tmp_path):
+    from gossan.plugin.panel import Panel
+
+    panel = Panel(QgsMapCanvas())
+    panel.inputs.folder.setFilePath(str(tmp_path / "results"))
+    panel.validate.setChecked(False)
+    yield panel
+    panel.runner.stop()
+    QgsProject.instance().clear()
+
+
+def finish(panel):
+    deadline = time.monotonic() + 200
+    while panel.runner.job or panel.targets.settling.isActive():
+        assert time.monotonic() < deadline
+        QCoreApplication.processEvents()
+        time.sleep(0.01)
+
+
+def choose_district(panel, folder):
+    stack, deposits, _ = district(folder)
+    QgsProject.instance().addMapLayer(QgsRasterLayer(stack, "evidence"))
+    panel.inputs.evidence.setCheckedItems(["evidence"])
+    panel.inputs.deposits.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(deposits, "deposits")))
+
+
+def test_from_layers_to_targets(panel, profile, tmp_path):
+    panel.make.click()
+    assert panel.status.text() == "Choose the known deposits first."
+    choose_district(panel, tmp_path)
+    panel.make.click()
+    assert not panel.make.isEnabled()
+    finish(panel)
+    group = QgsProject.instance().layerTreeRoot().children()[0]
+    assert [node.name() for node in group.findLayers()] == [
+        "Targets",
+        "Prospectivity score",
+        "Uncertainty",
+        "Evidence stack",
+    ]
+    assert group.findLayers()[1].layer().renderer().type() == "singlebandpseudocolor"
+    assert panel.report.isEnabled() and panel.curve.runs[0][-1][1] < panel.curve.runs[0][0][1]
+
+    panel.targets.table.setCurrentItem(panel.targets.table.topLevelItem(1))
+    second = next(panel.targets.layer.getFeatures("rank = 2")).geometry().boundingBox()
+    assert panel.canvas.extent().contains(second) and panel.targets.why.text().startswith("P-2 scores on: Cu")
+
+    panel.targets.slider.setValue(20)
+    finish(panel)
+    assert geopandas.read_file(panel.targets.layer.source()).area.sum() == pytest.approx(0.1 * 9_000 * 12_000, rel=0.02)
+    assert panel.targets.layer.labelsEnabled()
+
+    panel.copy.click()
+    command = shlex.split(QApplication.clipboard().text())
+    done = subprocess.run(
+        [command[0], "--json", *command[1:]], env=profile.environment, capture_output=True, check=True
+    )
+    assert json.loads(done.stdout)["results"]["TARGET_COUNT"] == panel.targets.layer.featureCount()
+
+
+def test_checking_samples_shows_their_problems(panel, tmp_path):
+    places = scatter(150)
+    samples = write_shapes(tmp_path / "s.gpkg", places, Cu=slope(*places.T), Zn=[1.0] * 150)
+    panel.inputs.samples.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(samples, "<b>")))
+    panel.check.click()
+    finish(panel)
+    assert "Zn" in panel.problems.toPlainText() and panel.variograms.path.endswith("kriging.html")
+
+
+def test_the_demo_fills_the_form_and_a_cancel_leaves_nothing(panel, tmp_path):
+    panel.demo.click()
+    finish(panel)
+    assert panel.inputs.parameters().keys() == {"SAMPLES", "MAGNETICS", "DEPOSITS", "INCLINATION", "DECLINATION"}
+    panel.make.click()
+    panel.cancel.click()
+    finish(panel)
+    assert panel.make.isEnabled() and not list(tmp_path.glob("results/map*/*"))
