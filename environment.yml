@@ -36,4 +36,6 @@ dependencies:
   - ruff
   - mypy
   - bandit
-  - detect-secrets
+  - pip
+  - pip:
+      - detect-secrets

@@ -1,19 +1,29 @@
-"""Trains and runs every network on the CPU and on the GPU, compares the results, and times both.
+"""Trains and runs every network but Mask R-CNN on the CPU and on the GPU, and compares and times the two.
 
 It needs only torch and numpy. Without a GPU it compares the CPU with itself, and fails.
 """
 
 import sys
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import torch
 
+from core_models import training
 from core_models.defaults import Training
-from core_models.devices import choose_device
+from core_models.devices import choose_device, reduced_precision
+from core_models.micrographs.published_network import PublishedUNet
+from core_models.networks.tiled import tiled_scores
+from core_models.networks.unet import UNet, train_unet
 from core_models.prospectivity.labels import make_labels
 from core_models.prospectivity.learning import restore_scorer
+from core_models.simulation.spectra import ABSORPTIONS, simulate_spectrum
+from core_models.spectra.bands import general_bands
+from core_models.spectra.learning import Lessons
+from core_models.spectra.library import Library
+from core_models.spectra.variation import FINE
 
 from .paper_stack import SHAPE, learner_for, timed, whole_block
 
@@ -34,10 +44,10 @@ def check(settings: Training, values: np.ndarray, deposits: np.ndarray) -> bool:
     labels, maps, scorers = make_labels(np.ones(SHAPE, bool), deposits, 0), {}, {}
     for device in ("cpu", "auto"):
         learner = learner_for(values, replace(settings, device=device))
-        training, scorers[device] = timed(partial(learner.fit, labels))
+        fitting, scorers[device] = timed(partial(learner.fit, labels))
         block = whole_block(learner, scorers[device])
         predicting, maps[device] = timed(partial(scorers[device].score_block, block, False), repeats=3)
-        print(f"{settings.method} on {choose_device(device)}: training {training:.2f} s, prediction {predicting:.3f} s")
+        print(f"{settings.method} on {choose_device(device)}: training {fitting:.2f} s, prediction {predicting:.3f} s")
     moved = restore_scorer(scorers["cpu"].arrays(), learner.settings).score_block(block, False)[0]
     difference = np.abs(moved - maps["cpu"][0]).max()
     # Rounding differs between devices and training amplifies it, so separately trained maps only correlate.
@@ -46,10 +56,48 @@ def check(settings: Training, values: np.ndarray, deposits: np.ndarray) -> bool:
     return bool(difference < SAME_WEIGHTS_TOLERANCE and correlation > LEAST_CORRELATION)
 
 
+def image_networks(device: torch.device) -> np.ndarray:
+    """The U-Net's answers after learning which pixels are bright, with the paper's U-Net's before any training."""
+    with training.seeded(0):
+        network, published, pixels = UNet(1), PublishedUNet(2), torch.randn(8, 3, 32, 32)
+        pixels = torch.nn.functional.interpolate(pixels, scale_factor=6, mode="bilinear").to(device)
+    network.to(device), published.to(device)
+
+    def losses() -> Iterator[torch.Tensor]:
+        while True:
+            with reduced_precision(device):
+                scores = network(pixels)
+            yield (scores.float() - pixels.mean(1, keepdim=True)).square().mean()
+
+    train_unet(network, losses(), 100, np.inf, 3e-3)
+    picture = pixels[0].cpu().numpy()
+    answers = [next(tiled_scores(own, (192, 192), lambda _: picture))[1] for own in (network, published)]
+    return torch.cat(answers).float().cpu().numpy()
+
+
+def spectral_networks(device: torch.device) -> np.ndarray:
+    rng, names, bands = np.random.default_rng(0), list(ABSORPTIONS) * 4, general_bands()
+    values = np.array([simulate_spectrum(name, FINE.centres, rng) for name in names])
+    library = Library(FINE, values, names, [str(row) for row in range(len(names))])
+    models = [Lessons(library, bands, method, 200, device, 0).teach()[0] for method in ("dilated", "published")]
+    return np.array([model.identify(library.on(bands)).chances for model in models])
+
+
+def check_family(run: Callable[[torch.device], np.ndarray]) -> bool:
+    answers = []
+    for device in map(choose_device, ("cpu", "auto")):
+        seconds, found = timed(partial(run, device))
+        answers.append(found.ravel())
+        print(f"{run.__name__} on {device}: {seconds:.2f} s")
+    print(f"  separately trained answers correlate by {(correlation := np.corrcoef(*answers)[0, 1]):.4f}")
+    return bool(correlation > LEAST_CORRELATION)
+
+
 if __name__ == "__main__":
     gpu = choose_device("auto")
     print(f"torch {torch.__version__} on {torch.cuda.get_device_name() if gpu.type == 'cuda' else gpu}")
     agreed = [check(settings, *planted_stack()) for settings in NETWORKS]
+    agreed += map(check_family, (image_networks, spectral_networks))
     if gpu.type == "cpu":
         sys.exit("No GPU was found, so only the CPU was run.")
     sys.exit(0 if all(agreed) else "The GPU and the CPU disagree.")

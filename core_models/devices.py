@@ -20,8 +20,8 @@ def _works(name: str) -> bool:
 
 def working_gpu() -> str:
     """'cuda', 'mps' or blank."""
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    return next((name for name, is_there in present.items() if is_there() and _works(name)), "")
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return next((name for name, is_there in present.items() if is_there and _works(name)), "")
 
 
 @lru_cache

@@ -1,7 +1,7 @@
 """All that Gossan adds to the QGIS window."""
 
 from qgis.core import Qgis
-from qgis.gui import QgisInterface
+from qgis.gui import QgisInterface, QgsMessageBarItem
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, Qt
 from qgis.PyQt.QtGui import QIcon
@@ -19,7 +19,8 @@ MENU = "&Gossan"
 class Desktop(QObject):
     def __init__(self, iface: QgisInterface) -> None:
         super().__init__()
-        self.iface, self.offer = iface, None
+        self.iface = iface
+        self.offer: QgsMessageBarItem | None = None
         self.panel = Panel(iface.mapCanvas())
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.panel)
         self.panel.hide()

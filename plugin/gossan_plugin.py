@@ -1,5 +1,6 @@
 """Registers the provider with QGIS, and on the desktop the panel and the settings."""
 
+import sys
 from typing import Any
 
 from qgis.core import QgsApplication
@@ -31,3 +32,6 @@ class GossanPlugin:
             self.desktop.remove()
         QgsApplication.processingRegistry().removeProvider(GossanProvider.ID)
         self.provider = self.desktop = None
+        # QGIS forgets only the modules that it saw imported by name, and an upgrade would find the others stale.
+        for name in [name for name in sys.modules if name.startswith(f"{__name__.partition('.')[0]}.")]:
+            del sys.modules[name]

@@ -3,9 +3,15 @@
 from pathlib import Path
 
 from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
-from qgis.gui import QgsCheckableComboBox, QgsDoubleSpinBox, QgsFileWidget, QgsMapLayerComboBox
+from qgis.gui import (
+    QgsCheckableComboBox,
+    QgsCollapsibleGroupBoxBasic,
+    QgsDoubleSpinBox,
+    QgsFileWidget,
+    QgsMapLayerComboBox,
+)
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QLineEdit
+from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit
 
 from ..processing_provider.translation import tr
 from .runner import Parameters
@@ -29,19 +35,20 @@ def _angle_box(limit: int, blank: str) -> QgsDoubleSpinBox:
     return box
 
 
-class Inputs(QGroupBox):
+class Inputs(QgsCollapsibleGroupBoxBasic):
     def __init__(self) -> None:
         super().__init__(tr("1. Choose the data"))
         self.samples, self.magnetics = _layer_box(Qgis.LayerFilter.PointLayer), _layer_box(Qgis.LayerFilter.RasterLayer)
         self.deposits, self.evidence = _layer_box(Qgis.LayerFilter.HasGeometry), QgsCheckableComboBox()
         self.inclination, self.declination = _angle_box(90, tr("Inclination")), _angle_box(180, tr("Declination"))
-        self.date, self.folder = QLineEdit(placeholderText=tr("Or the year")), QgsFileWidget()
+        self.date, self.folder = QLineEdit(placeholderText="1998-06-30"), QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.setFilePath(str(Path.home() / "Gossan"))
         self.form = QFormLayout(self)
         self.form.addRow(tr("Samples"), self.samples)
         self.form.addRow(tr("Magnetic grid"), self.magnetics)
-        self.form.addRow(tr("Field direction"), row(self.inclination, self.declination, self.date))
+        self.form.addRow(tr("Field direction"), row(self.inclination, self.declination))
+        self.form.addRow(tr("Or the survey date"), self.date)
         self.form.addRow(tr("More evidence"), self.evidence)
         self.form.addRow(tr("Known deposits"), self.deposits)
         self.form.addRow(tr("Save results in"), self.folder)

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from qgis.core import QgsProject
 from qgis.gui import QgsDockWidget, QgsMapCanvas, QgsScrollArea
 from qgis.PyQt.QtWidgets import (
     QApplication,
@@ -94,10 +95,13 @@ class Panel(QgsDockWidget):
     def _follow(self, feedback: Feedback) -> None:
         self.bar.setValue(0)
         feedback.progressChanged.connect(self._advance)
-        feedback.warned.connect(self.problems.appendPlainText)
+        feedback.warned.connect(self._note)
         feedback.failed.connect(self.status.setText)
         feedback.lost.connect(self.curve.add)
         self._show_state(starting=True)
+
+    def _note(self, problem: str) -> None:
+        self.problems.appendPlainText(f"• {problem}")
 
     def _advance(self, percent: float) -> None:
         self.bar.setValue(round(percent))
@@ -147,6 +151,7 @@ class Panel(QgsDockWidget):
             box.setLayer(layer)
         self.inputs.evidence.deselectAllOptions()
         self.inputs.date.clear()
+        self.inputs.setCollapsed(False)
         self.inputs.inclination.setValue(demo.INCLINATION)
         self.inputs.declination.setValue(demo.DECLINATION)
         self.canvas.setExtent(self.canvas.mapSettings().layerExtentToOutputExtent(magnetics, magnetics.extent()))
@@ -199,12 +204,15 @@ class Panel(QgsDockWidget):
             "STACK": tr("Evidence stack"),
         }
         layers = {key: opened(results[key], name) for key, name in names.items()}
-        add_group(
-            f"Gossan {Path(results['OUTPUT']).parent.name}",
-            {layer: key in ("TARGETS", "OUTPUT") for key, layer in layers.items()},
-        )
+        # The score would hide the user's own layer of deposits.
+        deposits = QgsProject.instance().mapLayer(parameters["DEPOSITS"])
+        shown = {deposits.clone(): True} if deposits else {}
+        shown |= {layer: key in ("TARGETS", "OUTPUT") for key, layer in layers.items()}
+        add_group(f"Gossan {Path(results['OUTPUT']).parent.name}", shown)
         self.targets.show_targets(layers["TARGETS"])
         self.report.point_to(results["REPORT"])
+        self.problems.verticalScrollBar().setValue(0)
+        self.inputs.setCollapsed(True)
         self.status.setText(results["VERDICT"])
 
     def redraw_targets(self) -> None:

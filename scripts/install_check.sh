@@ -35,7 +35,7 @@ qt6() {
     (cd "$root" && "$work/qt6/bin/python" -m scripts.qt6_names)
 }
 
-for part in ${@:-engine wheel git qt6}; do
+for part in ${*:-engine wheel git qt6}; do
     echo "== $part"
     if [ "$part" = git ]; then with_pip "git+file://$root"; else "$part"; fi
 done

@@ -41,7 +41,7 @@ def problems(path: Path) -> Iterator[str]:
     for name, module in _imports(tree):
         if module.startswith("PyQt") or name in GONE:
             yield f"{module}.{name}"
-        elif has_qgis or module.startswith("qgis.PyQt."):
+        elif name != "sip" and (has_qgis or module.startswith("qgis.PyQt.")):
             module = module if has_qgis else module.replace("qgis.PyQt", "PyQt6")
             known[name] = getattr(importlib.import_module(MOVED.get(f"{module}.{name}", module)), name)
     for node in (node for node in ast.walk(tree) if isinstance(node, ast.Attribute)):

@@ -35,7 +35,8 @@ def _downloaded(name: str) -> Path:
             return Path(cached)
         journal.info(f"Downloading the encoder {name}. This happens once.")
         # The user may name any repository, so no revision is pinned. Only arrays are read from the file.
-        return Path(hf_hub_download(name, WEIGHTS))  # nosec B615
+        found = hf_hub_download(name, WEIGHTS)  # nosec B615
+        return Path(found)
     # The hub's client raises the errors of whichever HTTP library it is built on.
     except Exception as error:
         raise InputError(

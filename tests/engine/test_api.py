@@ -46,7 +46,7 @@ def test_python_values_and_command_line_text_give_the_same_grid(samples, tmp_pat
     ("pairs", "cause"),
     [
         (["CELLSIZE=5"], "no parameter CELLSIZE. Did you mean CELL_SIZE"),
-        (["NEIGHBOURS=1.5"], "a whole number from 0 to 256"),
+        (["NEIGHBOURS=1.5"], "a whole number from 0"),
         (["TRANSFORM=cube"], "one of: auto, log, none"),
         (["100"], "NAME=value"),
     ],

@@ -25,7 +25,7 @@ def test_each_has_an_icon_a_group_and_help_and_fits_in_a_model(plugin):
 def test_the_four_models_are_valid(plugin):
     models = [found for found in plugin.provider.algorithms() if isinstance(found, QgsProcessingModelAlgorithm)]
     assert {model.group() for model in models} == {"Prospectivity", "Micrographs", "Spectra", "Fringes"}
-    assert all(model.validate() == (True, []) for model in models)
+    assert [model.create().validate() for model in models] == [(True, [])] * 4
 
 
 def test_the_catalogue_translates_every_text_and_no_other(plugin):

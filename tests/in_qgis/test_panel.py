@@ -5,7 +5,6 @@ import shlex
 import subprocess
 import time
 
-import geopandas
 import pytest
 from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
@@ -51,12 +50,13 @@ def test_from_layers_to_targets(panel, profile, tmp_path):
     finish(panel)
     group = QgsProject.instance().layerTreeRoot().children()[0]
     assert [node.name() for node in group.findLayers()] == [
+        "deposits",
         "Targets",
         "Prospectivity score",
         "Uncertainty",
         "Evidence stack",
     ]
-    assert group.findLayers()[1].layer().renderer().type() == "singlebandpseudocolor"
+    assert group.findLayers()[2].layer().renderer().type() == "singlebandpseudocolor"
     assert panel.report.isEnabled() and panel.curve.runs[0][-1][1] < panel.curve.runs[0][0][1]
 
     panel.targets.table.setCurrentItem(panel.targets.table.topLevelItem(1))
@@ -65,7 +65,9 @@ def test_from_layers_to_targets(panel, profile, tmp_path):
 
     panel.targets.slider.setValue(20)
     finish(panel)
-    assert geopandas.read_file(panel.targets.layer.source()).area.sum() == pytest.approx(0.1 * 9_000 * 12_000, rel=0.02)
+    assert sum(target.geometry().area() for target in panel.targets.layer.getFeatures()) == pytest.approx(
+        0.1 * 9_000 * 12_000, rel=0.02
+    )
     assert panel.targets.layer.labelsEnabled()
 
     panel.copy.click()
