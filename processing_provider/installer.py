@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from collections import Counter
 from pathlib import Path
 from tempfile import mkdtemp
@@ -17,6 +18,7 @@ REQUIREMENTS = Path(ROOT, "requirements.txt")
 PYTHON, PYTHONS = "3.12", ">=3.11,<3.14"
 # With the downloads, which are removed at the end.
 GIGABYTES = {"cpu": 3, "auto": 10}
+LINUX_INDEX_GIGABYTES = 7
 PREFIX = "engine-"
 
 
@@ -26,11 +28,7 @@ def install(
     home = engine_home()
     home.mkdir(parents=True, exist_ok=True)
     backend = "auto" if try_gpu and shutil.which("nvidia-smi") else "cpu"
-    if (free := shutil.disk_usage(home).free / 1e9) < GIGABYTES[backend]:
-        raise QgsProcessingException(
-            f"The engine needs {GIGABYTES[backend]} GB in {home}, and {free:.1f} GB are free. GOSSAN_HOME chooses "
-            "another folder."
-        )
+    _require_room(GIGABYTES[backend])
     lock = QLockFile(str(home / "installing.lock"))
     lock.setStaleLockTime(0)
     if not lock.tryLock(0):
@@ -59,6 +57,14 @@ def install(
             shutil.rmtree(folder, ignore_errors=True)
         lock.unlock()
     return python_in(folder)
+
+
+def _require_room(gigabytes: int) -> None:
+    if (free := shutil.disk_usage(engine_home()).free / 1e9) < gigabytes:
+        raise QgsProcessingException(
+            f"The engine needs {gigabytes} GB in {engine_home()}, and {free:.1f} GB are free. "
+            "GOSSAN_HOME chooses another folder."
+        )
 
 
 def _wheels_python(wheels: Path | None) -> str:
@@ -106,6 +112,8 @@ def _fill(uv: Uv, folder: Path, backend: str, wheels: Path | None, scratch: str)
                 "PyTorch's own server could not be used. Taking the package index's build, which on Linux is a 3 GB "
                 "download."
             )
+            if sys.platform == "linux":
+                _require_room(LINUX_INDEX_GIGABYTES)
             uv.run(*add, progress=(10, 90))
     uv.feedback.setProgressText("Testing the engine")
     found = run_job("checkengine", {}, scratch, uv.feedback, python_in(folder))
