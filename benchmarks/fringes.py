@@ -104,7 +104,7 @@ def main(folder: Path, models: Path) -> None:
                 seconds, answer = timed(
                     partial(profile.run, "trainfringes", METHOD=method, MODEL=path, REPORT=path.with_suffix(".html"))
                 )
-                print(f"  training: {seconds:.0f} s. {answer['log']['info'][-1]}")
+                print(f"  training: {seconds:.0f} s. {answer['results']['VERDICT']}")
             find, given = FringeModel.unpack(*read_model(path, KIND), torch.device("cpu")).finder.find, {"MODEL": path}
         simulated(find)
         soot(find)

@@ -62,7 +62,7 @@ def main(folder: Path, path: Path, with_mosaic: bool) -> None:
         seconds, answer = timed(
             partial(profile.run, "trainmicrograph", **inputs, MODEL=path, REPORT=path.with_suffix(".html"))
         )
-        print(f"Training: {seconds:.0f} s. {answer['log']['info'][-1]}", flush=True)
+        print(f"Training: {seconds:.0f} s. {answer['results']['VERDICT']}", flush=True)
     model = Segmenter.unpack(*read_model(path, KIND), torch.device("cpu"))
     photographs = read_labelled(str(IMAGES / "test"), str(MASKS / "test"), model.legend)
     skill(model, photographs)

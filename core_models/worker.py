@@ -1,10 +1,12 @@
-"""Runs one job. It reads the job as a line of JSON, and answers with a line of JSON for each event."""
+"""Runs jobs in turn. It reads each as a line of JSON, and answers with a line of JSON for each event."""
 
+import gc
 import importlib
 import json
 import logging
 import os
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -15,6 +17,8 @@ from . import journal
 from .errors import InputError
 from .files.layer import Layer
 from .runtime import explain, prepare_libraries
+
+MOST_IDLE_MEMORY = 0.1
 
 
 class Channel(logging.Handler):
@@ -57,6 +61,28 @@ def decode(value: dict[str, Any]) -> object:
     return Layer(**value["layer"]) if value.keys() == {"layer"} else value
 
 
+def work(job: dict[str, Any]) -> dict[str, Any]:
+    # Temporary files go where QGIS can remove them, even after killing the worker.
+    tempfile.tempdir = os.environ["TMPDIR"] = job["scratch"]
+    task = importlib.import_module(f".tasks.{job['task']}", __package__)
+    # The libraries' own objects need not be searched for garbage.
+    gc.freeze()
+    with journal.recorded_problems():
+        result = task.run(**job["arguments"]) or {}
+    # This closes the job's files, which Windows would otherwise keep locked.
+    gc.collect()
+    return result
+
+
+def is_reusable() -> bool:
+    """Not if it would sit on much of the memory, or on a GPU's."""
+    if not find_spec("psutil") or ("torch" in sys.modules and sys.modules["torch"].cuda.is_initialized()):
+        return False
+    import psutil
+
+    return bool(psutil.Process().memory_info().rss < psutil.virtual_memory().total * MOST_IDLE_MEMORY)
+
+
 def main() -> None:
     # Libraries print; only events may reach the pipe.
     channel = Channel(os.fdopen(os.dup(1), "w", encoding="ascii"))
@@ -66,13 +92,15 @@ def main() -> None:
     journal.listener.set(channel.progress)
     journal.loss_listener.set(lambda step, loss: channel.send(loss=[step, loss]))
     prepare_libraries()
-    try:
-        job = json.loads(sys.stdin.readline(), object_hook=decode)
-        threading.Thread(target=exit_with, args=[job["parent"]], daemon=True).start()
-        task = importlib.import_module(f".tasks.{job['task']}", __package__)
-        with journal.recorded_problems():
-            channel.send(result=task.run(**job["arguments"]) or {})
-    except Exception as error:
-        channel.send(error=explain(error), detail="" if isinstance(error, InputError) else traceback.format_exc())
+    for number, line in enumerate(sys.stdin):
+        job, channel.percent = json.loads(line, object_hook=decode), -1
+        if not number:
+            threading.Thread(target=exit_with, args=[job["parent"]], daemon=True).start()
+        try:
+            result = work(job)
+        except Exception as error:
+            channel.send(error=explain(error), detail="" if isinstance(error, InputError) else traceback.format_exc())
+            break
+        channel.send(result=result, is_reusable=is_reusable())
     # Tearing down torch takes longer than many jobs do.
     os._exit(0)

@@ -3,7 +3,7 @@
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QGroupBox, QLabel, QSlider, QTreeWidget, QTreeWidgetItem, QVBoxLayout
+from qgis.PyQt.QtWidgets import QGroupBox, QLabel, QSizePolicy, QSlider, QTreeWidget, QTreeWidgetItem, QVBoxLayout
 
 from ..core_models.defaults import AREA_PERCENT
 from ..processing_provider.translation import tr
@@ -34,13 +34,14 @@ class TargetList(QGroupBox):
         self.settling.timeout.connect(self.share_chosen)
         self.table.setHeaderLabels([tr("Target"), tr("Status"), tr("Score"), "km²"])
         self.table.setRootIsDecorated(False)
-        self.table.header().setDefaultSectionSize(80)
+        self.table.header().setDefaultSectionSize(72)
         self.table.setMinimumHeight(130)
+        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.table.currentItemChanged.connect(self._visit)
         layout = QVBoxLayout(self)
         layout.addLayout(row(QLabel(tr("Share of the ground")), self.slider, self.share))
-        layout.addWidget(self.table)
         layout.addWidget(self.why)
+        layout.addWidget(self.table, 1)
 
     @property
     def percent(self) -> float:

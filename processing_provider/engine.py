@@ -1,34 +1,118 @@
-"""Runs a job in a worker process, and relays what it says."""
+"""Runs a job in a worker process, and relays what it says.
+
+The worker then waits a while for another job, because loading its libraries takes longer than many jobs do.
+"""
 
 import json
 import os
-from collections.abc import Iterator
+import threading
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
 from .interpreter import environment, find_python
-from .processes import check_cancelled, lines_of, running
+from .processes import Process, check_cancelled
 
 ROOT = str(Path(__file__).parents[1])
 BOOTSTRAP = "import sys; sys.path.insert(0, sys.argv[1]); from core_models.worker import main; main()"
+IDLE_SECONDS = 120
+
+Event = dict[str, Any]
+
+
+class Worker:
+    """`setting` is all that it inherited, since it can serve only jobs that would start one just like it."""
+
+    def __init__(self, python: Path, variables: dict[str, str]) -> None:
+        self.setting, self.log = (python, variables, os.getcwd()), TemporaryFile()  # noqa: SIM115
+        self.process = Process([python, "-c", BOOTSTRAP, ROOT], variables, self.log)
+
+    def work(self, job: dict[str, Any], feedback: QgsProcessingFeedback) -> Event:
+        """Pass events on, and give the last: a result, an error, or nothing if the worker died."""
+        with suppress(OSError):
+            self.process.send(json.dumps(job, default=lambda layer: {"layer": asdict(layer)}).encode())
+        # A Python's own start-up files may print before the worker takes over the pipe.
+        lines = (
+            line for line in self.process.lines(feedback) if line.startswith(b'{"') and line.rstrip().endswith(b"}")
+        )
+        for event in map(json.loads, lines):
+            if "progress" in event:
+                feedback.setProgress(event["progress"])
+            elif "info" in event:
+                feedback.pushInfo(event["info"])
+            elif "warning" in event:
+                feedback.pushWarning(event["warning"])
+            elif "loss" in event:
+                # Processing has no channel for a curve, so only a feedback that asks for one gets it.
+                if hasattr(feedback, "push_loss"):
+                    feedback.push_loss(*event["loss"])
+            else:
+                return dict(event)
+        self.log.seek(0)
+        feedback.pushConsoleInfo(self.log.read()[-4000:].decode(errors="replace"))
+        return {}
+
+    def stop(self) -> None:
+        self.process.stop()
+        self.log.close()
+
+
+class Bench:
+    """Holds at most one idle worker. Jobs that run at once each have their own."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.idle: tuple[Worker, threading.Timer] | None = None
+
+    def take(self) -> Worker | None:
+        with self.lock:
+            idle, self.idle = self.idle, None
+        if idle:
+            idle[1].cancel()
+        return idle[0] if idle else None
+
+    def keep(self, worker: Worker) -> None:
+        timer = threading.Timer(IDLE_SECONDS, self.release)
+        timer.daemon = True
+        with self.lock:
+            if self.idle is None:
+                self.idle = worker, timer
+                return timer.start()
+        worker.stop()
+
+    def release(self) -> None:
+        if worker := self.take():
+            worker.stop()
+
+
+bench = Bench()
+
+
+def _worker_for(python: Path) -> Worker:
+    variables, worker = environment(python), bench.take()
+    if worker and worker.setting == (python, variables, os.getcwd()) and worker.process.exit_code is None:
+        return worker
+    if worker:
+        worker.stop()
+    return Worker(python, variables)
 
 
 def run_job(
     task: str, arguments: dict[str, Any], scratch: str, feedback: QgsProcessingFeedback, python: Path | None = None
 ) -> dict[str, Any]:
-    python, job = python or find_python(), {"task": task, "arguments": arguments, "parent": os.getpid()}
-    request, log = Path(scratch, "job.json"), Path(scratch, "worker.log")
-    request.write_text(json.dumps(job, default=lambda layer: {"layer": asdict(layer)}), encoding="ascii")
-    command = [python, "-c", BOOTSTRAP, ROOT]
-    with (
-        request.open("rb") as given,
-        log.open("wb") as errors,
-        running(command, environment(python, scratch), given, errors) as worker,
-    ):
-        last = _relay(lines_of(worker, feedback), feedback)
+    python, last = python or find_python(), {}
+    worker = _worker_for(python)
+    try:
+        last = worker.work({"task": task, "arguments": arguments, "scratch": scratch, "parent": os.getpid()}, feedback)
+    finally:
+        if last.get("is_reusable"):
+            bench.keep(worker)
+        else:
+            worker.stop()
     if "result" in last:
         return dict(last["result"])
     check_cancelled(feedback)
@@ -36,27 +120,7 @@ def run_job(
         if last["detail"]:
             feedback.pushConsoleInfo(last["detail"])
         raise QgsProcessingException(last["error"])
-    feedback.pushConsoleInfo(log.read_text(encoding="utf-8", errors="replace")[-4000:])
     raise QgsProcessingException(
-        f"Gossan's engine ({python}) stopped without an answer, with exit code {worker.returncode}. It was killed, "
-        "ran out of memory, or is not Python 3.11 or later. No output was written."
+        f"Gossan's engine ({python}) stopped without an answer, with exit code {worker.process.exit_code}. It was "
+        "killed, ran out of memory, or is not Python 3.11 or later. No output was written."
     )
-
-
-def _relay(lines: Iterator[bytes], feedback: QgsProcessingFeedback) -> dict[str, Any]:
-    """Pass events on, and give the last: a result, an error, or nothing if the worker died."""
-    # A Python's own start-up files may print before the worker takes over the pipe.
-    for event in (json.loads(line) for line in lines if line.startswith(b'{"') and line.rstrip().endswith(b"}")):
-        if "progress" in event:
-            feedback.setProgress(event["progress"])
-        elif "info" in event:
-            feedback.pushInfo(event["info"])
-        elif "warning" in event:
-            feedback.pushWarning(event["warning"])
-        elif "loss" in event:
-            # Processing has no channel for a curve, so only a feedback that asks for one gets it.
-            if hasattr(feedback, "push_loss"):
-                feedback.push_loss(*event["loss"])
-        else:
-            return dict(event)
-    return {}

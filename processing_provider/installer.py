@@ -10,7 +10,7 @@ from tempfile import mkdtemp
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QLockFile
 
-from .engine import ROOT, run_job
+from .engine import ROOT, bench, run_job
 from .interpreter import CURRENT, engine_home, python_in
 from .uv import Uv, UvError
 
@@ -50,6 +50,7 @@ def install(
     except UvError as error:
         raise QgsProcessingException(f"The engine could not be installed. Nothing else was changed. {error}") from error
     finally:
+        bench.release()
         current = (home / CURRENT).read_text(encoding="utf-8") if (home / CURRENT).is_file() else ""
         for unused in (path for path in home.glob(f"{PREFIX}*/pyvenv.cfg") if path.parent.name != current):
             shutil.rmtree(unused.parent, ignore_errors=True)
@@ -79,6 +80,7 @@ def _wheels_python(wheels: Path | None) -> str:
 
 def _make_environment(uv: Uv, folder: Path, python: str) -> None:
     """On a Python of its own if one can be downloaded, since some that come with QGIS cannot load wheels."""
+    bench.release()
     make = ("venv", folder, "--clear", "--no-project", "--python")
     if python:
         return uv.run(*make, python, progress=(0, 10))

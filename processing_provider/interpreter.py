@@ -80,7 +80,7 @@ def foreign_environment() -> dict[str, str]:
     return variables
 
 
-def environment(python: Path, scratch: str) -> dict[str, str]:
+def environment(python: Path) -> dict[str, str]:
     own, settings = own_python(), QgsSettings()
     # A virtual environment links to its base interpreter, so compare folders, not files.
     variables = dict(os.environ) if own and python.parent.samefile(own.parent) else foreign_environment()
@@ -88,5 +88,4 @@ def environment(python: Path, scratch: str) -> dict[str, str]:
         variables |= dict.fromkeys(THREAD_LIMITS, str(threads))
     if device := settings.value(DEVICE_SETTING, "", str):
         variables.setdefault("GOSSAN_DEVICE", device)
-    # Temporary files go where QGIS can remove them, even after killing the worker.
-    return variables | {"TMPDIR": scratch, "PYTHONSAFEPATH": "1"}
+    return variables | {"PYTHONSAFEPATH": "1"}

@@ -4,8 +4,8 @@ import queue
 import subprocess  # nosec B404
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import IO
+from contextlib import suppress
+from typing import IO, Any
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QCoreApplication, QEventLoop, QThread
@@ -23,48 +23,50 @@ def check_cancelled(feedback: QgsProcessingFeedback) -> None:
         raise QgsProcessingException("Cancelled. No output was written.")
 
 
-@contextmanager
-def running(
-    command: Sequence[object],
-    environment: Mapping[str, str],
-    given: IO[bytes] | None = None,
-    errors: IO[bytes] | None = None,
-) -> Iterator[subprocess.Popen[bytes]]:
-    """The process, which does not outlive the block. Its errors join its output unless they have a file."""
-    # A list and no shell, so no path or name is ever parsed as a command.
-    process = subprocess.Popen(  # nosec B603
-        [str(part) for part in command],
-        stdin=given or subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=errors or subprocess.STDOUT,
-        env=environment,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
+class Process:
+    """Its errors join its output unless they are given a file."""
 
+    def __init__(
+        self, command: Sequence[object], environment: Mapping[str, str], errors: IO[bytes] | None = None
+    ) -> None:
+        # A list and no shell, so no path or name is ever parsed as a command.
+        self.child: Any = subprocess.Popen(  # nosec B603
+            [str(part) for part in command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors or subprocess.STDOUT,
+            env=environment,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self.said: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
 
-def lines_of(process: subprocess.Popen[bytes], feedback: QgsProcessingFeedback) -> Iterator[bytes]:
-    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(process.stdout, lines), daemon=True).start()
-    while True:
-        check_cancelled(feedback)
-        try:
-            line = lines.get(timeout=POLL_SECONDS)
-        except queue.Empty:
-            continue
-        if not line:
-            return
-        yield line
+    def _listen(self) -> None:
+        with self.child.stdout:
+            for line in self.child.stdout:
+                self.said.put(line)
+        self.child.wait()
+        self.said.put(b"")
 
+    @property
+    def exit_code(self) -> int | None:
+        return self.child.poll()
 
-def _listen(pipe: IO[bytes], lines: queue.SimpleQueue[bytes]) -> None:
-    try:
-        with pipe:
-            for line in pipe:
-                lines.put(line)
-    finally:
-        lines.put(b"")
+    def send(self, line: bytes) -> None:
+        self.child.stdin.write(line + b"\n")
+        self.child.stdin.flush()
+
+    def lines(self, feedback: QgsProcessingFeedback) -> Iterator[bytes]:
+        """Until it exits. A cancel raises."""
+        while True:
+            check_cancelled(feedback)
+            with suppress(queue.Empty):
+                if not (line := self.said.get(timeout=POLL_SECONDS)):
+                    return
+                yield line
+
+    def stop(self) -> None:
+        self.child.kill()
+        self.child.wait()
+        with suppress(OSError):
+            self.child.stdin.close()

@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core_models.files.layer import VECTOR_DRIVERS
 from .algorithms import ALGORITHMS
+from .engine import bench
 
 ICON = str(Path(__file__).parents[1] / "plugin" / "icon.svg")
 
@@ -34,6 +35,9 @@ class GossanProvider(QgsProcessingProvider):
 
     def supportsNonFileBasedOutput(self) -> bool:
         return False
+
+    def unload(self) -> None:
+        bench.release()
 
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:

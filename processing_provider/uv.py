@@ -15,7 +15,7 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkProxy, QNetworkRequest
 
 from .interpreter import foreign_environment
-from .processes import check_cancelled, lines_of, running
+from .processes import Process, check_cancelled
 
 VERSION = "0.14.0"
 PYPI = "https://pypi.org/simple"
@@ -100,8 +100,9 @@ class Uv:
     def run(self, *arguments: object, progress: tuple[float, float] = (0, 0)) -> None:
         """`progress` is the span of the bar that the downloads fill."""
         said, sizes, done = [], {}, 0.0
-        with running([self.program, *arguments], self.environment) as process:
-            for line in (line.decode(errors="replace").strip() for line in lines_of(process, self.feedback)):
+        process = Process([self.program, *arguments], self.environment)
+        try:
+            for line in (line.decode(errors="replace").strip() for line in process.lines(self.feedback)):
                 said.append(line)
                 self.feedback.pushConsoleInfo(line)
                 if started := re.match(r"Downloading (\S+).* \(([\d.]+) ?(\wiB)\)", line):
@@ -111,5 +112,7 @@ class Uv:
                 if sizes and line.startswith("Download"):
                     self.feedback.setProgressText(f"Downloaded {done:,.0f} of {sum(sizes.values()):,.0f} MB")
                     self.feedback.setProgress(progress[0] + (progress[1] - progress[0]) * done / sum(sizes.values()))
-            if process.wait():
-                raise UvError(" ".join(said[-6:]))
+        finally:
+            process.stop()
+        if process.exit_code:
+            raise UvError(" ".join(said[-6:]))

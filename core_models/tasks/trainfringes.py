@@ -59,7 +59,9 @@ def run(
         if method == "published" and results and results[MODEL].pixels.accuracy < PUBLISHED_LEAST_ACCURACY:
             journal.warn("The paper retrains a model whose accuracy is under 80%, as this one's is.")
         write_model(model, KIND, *trained.pack())
-        journal.info(f"Trained for {sum(curve[-1][0] for curve in course.curves):,} steps. {trained.verdict}")
+        (journal.warn if doubtful else journal.info)(
+            f"Trained for {sum(curve[-1][0] for curve in course.curves):,} steps. {trained.verdict}"
+        )
         if report:
             page = Page("Fringe model")
             page.verdict(trained.verdict, doubtful)

@@ -60,7 +60,9 @@ def run(
             trained, trials = course.run(photographs, folds)
         write_model(model, KIND, *trained.pack())
         verdict, doubtful = _verdict(trials, classes)
-        journal.info(f"Trained for {sum(curve[-1][0] for curve in course.curves):,} steps. {verdict}")
+        (journal.warn if doubtful else journal.info)(
+            f"Trained for {sum(curve[-1][0] for curve in course.curves):,} steps. {verdict}"
+        )
         if report:
             page = Page("Micrograph model")
             page.verdict(verdict, doubtful)

@@ -60,7 +60,7 @@ def run(
         trained.validation = confusions.get(NETWORK)
         write_model(model, KIND, *trained.pack())
         verdict, doubtful = _verdict(trained.validation, trained.legend.names)
-        journal.info(verdict)
+        (journal.warn if doubtful else journal.info)(verdict)
         if report:
             from ..reports import classification
             from ..reports import spectra as parts

@@ -7,6 +7,7 @@ import time
 
 import geopandas
 import numpy as np
+import psutil
 import pytest
 from qgis.core import (
     Qgis,
@@ -277,6 +278,39 @@ def test_defaults_agree_with_the_tasks_and_one_output_is_required(plugin):
                 assert own.default == (tuple(default) if isinstance(default, list) else default)
 
 
+def test_a_worker_serves_the_next_job_with_no_file_open_and_goes_when_idle(project, tmp_path, monkeypatch):
+    from gossan.processing_provider import engine
+
+    workers = []
+    for level in (1, 2):
+        source = write_raster(tmp_path / "a.tif", np.full((9, 9), level))
+        assert (
+            read(run(project, "importgrid", INPUT=source, OUTPUT=str(tmp_path / "b.tif"))[0]["OUTPUT"]) == level
+        ).all()
+        workers.append(psutil.Process(engine.bench.idle[0].process.child.pid))
+        assert not [file for file in workers[-1].open_files() if file.path.endswith(".tif")]
+    assert workers[0] == workers[1]
+    workers[0].kill()
+    workers[0].wait(5)
+    monkeypatch.setattr(engine, "IDLE_SECONDS", 0.5)
+    run(project, "importgrid", INPUT=source, OUTPUT="TEMPORARY_OUTPUT")
+    psutil.Process(engine.bench.idle[0].process.child.pid).wait(5)
+    assert engine.bench.idle is None
+
+
+def test_two_runs_at_once_do_not_disturb_each_other(project, tmp_path):
+    algorithm, jobs = QgsApplication.processingRegistry().algorithmById("gossan:importgrid"), []
+    for level in range(2):
+        source = write_raster(tmp_path / f"{level}.tif", np.full((300, 300), level))
+        context, parameters = QgsProcessingContext(), {"INPUT": source, "OUTPUT": str(tmp_path / f"out{level}.tif")}
+        jobs.append((QgsProcessingAlgRunnerTask(algorithm, parameters, context), context))
+        QgsApplication.taskManager().addTask(jobs[-1][0])
+    while QgsApplication.taskManager().countActiveTasks():
+        QgsApplication.processEvents()
+        time.sleep(0.01)
+    assert [np.unique(read(tmp_path / f"out{level}.tif")).tolist() for level in range(2)] == [[0], [1]]
+
+
 def test_another_python_gets_none_of_qgiss_variables(plugin, tmp_path, monkeypatch):
     from gossan.processing_provider.interpreter import environment
 
@@ -285,7 +319,7 @@ def test_another_python_gets_none_of_qgiss_variables(plugin, tmp_path, monkeypat
     monkeypatch.setenv("OSGEO4W_ROOT", "/osgeo")
     monkeypatch.setenv("PATH", "/osgeo/bin:/usr/bin")
     (tmp_path / "python").symlink_to(sys.executable)
-    variables = environment(tmp_path / "python", str(tmp_path))
+    variables = environment(tmp_path / "python")
     assert "/qgis" not in variables.values()
     assert variables["PATH"] == "/usr/bin"
 

@@ -43,7 +43,7 @@ def test_qgis_in_chinese(tmp_path):
     assert json.loads(done.stdout)["parameters"]["INPUT"]["description"] == "样品"
 
 
-def test_the_settings_page_reaches_the_worker(plugin, tmp_path):
+def test_the_settings_page_reaches_the_worker(plugin):
     from gossan.plugin.settings import SettingsPage
     from gossan.processing_provider.interpreter import environment, find_python
 
@@ -52,7 +52,7 @@ def test_the_settings_page_reaches_the_worker(plugin, tmp_path):
     page.device.setCurrentText("cpu")
     try:
         page.apply()
-        variables = environment(find_python(), str(tmp_path))
+        variables = environment(find_python())
     finally:
         QgsSettings().remove("gossan")
     assert (variables["OMP_NUM_THREADS"], variables["GOSSAN_THREADS"], variables["GOSSAN_DEVICE"]) == ("3", "3", "cpu")
