@@ -6,6 +6,24 @@ from dataclasses import dataclass, field
 from .errors import InputError
 
 BACKGROUND_NAMES = ("other", "background", "bg", "gangue", "resin", "unpainted", "none", "unknown")
+COLOURS = [
+    "#8a8a8a",
+    "#f29e1f",
+    "#3f6fd8",
+    "#2fa84f",
+    "#c2402a",
+    "#39c6d6",
+    "#f5e663",
+    "#e07be0",
+    "#8e52b5",
+    "#a6d854",
+    "#8c5a2b",
+    "#17847a",
+    "#ffb3b3",
+    "#1f2f7a",
+    "#b8b0ff",
+    "#7a1f3d",
+]
 MAX_CODE = 65_534
 
 
@@ -23,9 +41,11 @@ class Entry:
 
     @property
     def colour(self) -> str:
-        """Hues step by the golden angle, so that near codes look unlike."""
+        """Beyond the table, hues step by the golden angle, so that near codes look unlike."""
         if self.paint or self.is_background:
             return self.paint or "#303030"
+        if self.code < len(COLOURS):
+            return COLOURS[self.code]
         shade = colorsys.hsv_to_rgb(
             self.code * 0.381966 % 1, (0.85, 0.55, 0.75)[self.code % 3], (0.95, 0.75)[self.code // 3 % 2]
         )

@@ -9,7 +9,6 @@ from itertools import islice
 import numpy as np
 import torch
 from PIL import Image, ImageDraw
-from scipy import ndimage
 from skimage.filters import apply_hysteresis_threshold
 from torch.nn.functional import avg_pool2d, interpolate
 from torchvision.models import resnet18, resnet101
@@ -22,8 +21,9 @@ from .. import journal, training
 from ..arrays import Arrays
 from ..networks.starting import load_encoder
 from ..tiling import Tile, tiles
+from .classical import PERIODS
 from .examples import Example, labelled_examples, random_tiles
-from .field import Field
+from .field import Field, band_pass
 from .lines import Line, length
 from .matching import HALF_WIDTH
 from .tracing import trace
@@ -173,8 +173,9 @@ class InstanceFinder:
         return sheet
 
     def find(self, field: Field) -> list[Line]:
-        sheet = self.ridges(field)
-        return trace(ndimage.gaussian_filter(sheet, 1), apply_hysteresis_threshold(sheet * field.material, *THRESHOLDS))
+        mask = apply_hysteresis_threshold(self.ridges(field) * field.material, *THRESHOLDS)
+        # Masks are stretched from 28 pixels, so the image places a line better than they do.
+        return trace(band_pass(field.values, *PERIODS), mask)
 
 
 def _masks(lines: list[Line], tile: Tile) -> torch.Tensor:

@@ -32,13 +32,13 @@ def add_deciding_wavelengths(page: Page, model: Identifier, falls: np.ndarray) -
 def add_matches(page: Page, model: Identifier, names: Sequence[str], values: np.ndarray, answers: Answers) -> None:
     shown = min(len(values), MOST_PLOTTED)
     rows = -(-shown // ACROSS)
-    figure = new_figure(9.5, 2.1 * rows)
+    figure = new_figure(9.5, 2.3 * rows)
     figure.set_layout_engine("none")
     panels = figure.subplots(
         rows,
         ACROSS,
         squeeze=False,
-        gridspec_kw={"left": 0.05, "right": 0.98, "top": 1 - 0.2 / rows, "bottom": 0.13 / rows, "hspace": 0.55},
+        gridspec_kw={"left": 0.05, "right": 0.98, "top": 1 - 0.24 / rows, "bottom": 0.13 / rows, "hspace": 0.65},
     ).ravel()
     for row, axes in enumerate(panels[:shown]):
         reference = model.references[answers.references[row]]
@@ -48,7 +48,7 @@ def add_matches(page: Page, model: Identifier, names: Sequence[str], values: np.
         axes.plot(model.bands.centres, values[row], color=ACCENT, linewidth=1)
         verdict = f"{model.legend.names[answers.classes[row]]} ({answers.confidence[row]:.2f})"
         axes.set_title(
-            f"{names[row][:40]}: {verdict}\ngrey: {model.specimens[answers.references[row]][:40]}", fontsize=8
+            f"{names[row][:40]}\n{verdict}\ngrey: {model.specimens[answers.references[row]][:40]}", fontsize=8
         )
     for axes in panels[shown:]:
         axes.set_axis_off()

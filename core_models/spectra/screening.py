@@ -7,6 +7,8 @@ from .variation import WATER_VAPOUR
 # Against the ground on either side. The wettest minerals keep a fifth, and none is this jagged.
 COLLAPSED, OVERSHOT, JAGGED = 0.1, 1.6, 0.08
 SHOULDER = 80.0
+# A poor correction also spoils the flanks, and the carbon dioxide band at 2010 nm.
+SKIRTS = (25, 50)
 
 
 def without_water_vapour(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -21,5 +23,5 @@ def without_water_vapour(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
         lowest, highest = np.fmin.reduce(inside, axis=1), np.fmax.reduce(inside, axis=1)
         jagged = np.nan_to_num(np.abs(np.diff(inside, 2))).mean(axis=1)
         spoilt = (lowest < COLLAPSED * level) | (highest > OVERSHOT * level) | (jagged > JAGGED * level)
-        values[np.ix_(spoilt, window)] = np.nan
+        values[np.ix_(spoilt, (centres > start - SKIRTS[0]) & (centres < end + SKIRTS[1]))] = np.nan
     return values
