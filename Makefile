@@ -43,7 +43,13 @@ zip:
 reference: env
 	$(RUN) python -m scripts.reference
 
-bench: env
+.conda-peers/ready: benchmarks/peers.yml
+	rm -rf .conda-peers
+	$(CREATE) --prefix "$(CURDIR)/.conda-peers" --file $<
+	touch $@
+
+bench: env .conda-peers/ready
+	$(RUN) python -m benchmarks.peers
 	$(RUN) python -m benchmarks.speed
 
 skill: env

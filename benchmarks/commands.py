@@ -1,27 +1,36 @@
-"""Measuring a whole qgis_process command."""
+"""Measuring a whole command."""
 
 import subprocess
 import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import psutil
 
 from scripts.profile import Profile
 
 
-def measured(profile: Profile, algorithm: str, **parameters: object) -> str:
-    """The time of the whole command, and the peak memory of its processes together."""
+class Cost(NamedTuple):
+    """`gigabytes` is the peak of all its processes together."""
+
+    seconds: float
+    gigabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
+
+def measure(command: Sequence[object], environment: Mapping[str, str]) -> Cost:
     started, peak = time.monotonic(), 0
-    process = psutil.Popen(profile.command(algorithm, **parameters), env=profile.environment, stdout=subprocess.DEVNULL)
+    process = psutil.Popen([str(part) for part in command], env=environment, stdout=subprocess.DEVNULL)
     while process.poll() is None:
-        family = psutil.process_iter(["ppid", "memory_info"])
-        peak = max(
-            peak,
-            sum(
-                p.info["memory_info"].rss
-                for p in family
-                if process.pid in (p.pid, p.info["ppid"]) and p.info["memory_info"]
-            ),
-        )
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(member.memory_info().rss for member in [process, *process.children(recursive=True)]))
         time.sleep(0.05)
     assert process.returncode == 0
-    return f"{time.monotonic() - started:.1f} s, {peak / 1e9:.2f} GB"
+    return Cost(time.monotonic() - started, peak / 1e9)
+
+
+def ours(profile: Profile, algorithm: str, **parameters: object) -> Cost:
+    return measure(profile.command(algorithm, **parameters), profile.environment)

@@ -29,7 +29,7 @@ from core_models.tasks import simulatefringes
 from scripts.profile import Profile
 
 from . import DATA
-from .commands import measured
+from .commands import ours
 from .paper_stack import timed
 
 Find = Callable[[Field], list[Line]]
@@ -60,9 +60,9 @@ def simulated(find: Find) -> None:
         field = Field.of(photograph(specimen, imaging, rng), pixel)
         sets = [kept(lines, inside, pixel) for lines in (field.to_image(find(field)), specimen.lines)]
         results[name], pairs = compare(sets[0], sets[1], inside)
-        ours, truth = (measure(lines, pixel) for lines in sets)
-        ratios.append(ours["length_nm"].mean() / truth["length_nm"].mean())
-        angles = ours["orientation"][pairs[:, 0]], truth["orientation"][pairs[:, 1]]
+        own, truth = (measure(lines, pixel) for lines in sets)
+        ratios.append(own["length_nm"].mean() / truth["length_nm"].mean())
+        angles = own["orientation"][pairs[:, 0]], truth["orientation"][pairs[:, 1]]
         turns.append(pd.Series(np.abs((angles[0] - angles[1] + 90) % 180 - 90), angles[1] // 15))
     print("  " + ", ".join(f"{name} {value:.3f}" for name, value in reduce(add, results.values()).figures().items()))
     each = (
@@ -111,7 +111,7 @@ def main(folder: Path, models: Path) -> None:
         if method != "mask_rcnn":
             print(
                 "  2048 x 2048:",
-                measured(profile, "extractfringes", INPUT=folder / "large.tif", OUTPUT=folder / "f.gpkg", **given),
+                ours(profile, "extractfringes", INPUT=folder / "large.tif", OUTPUT=folder / "f.gpkg", **given),
             )
         sys.stdout.flush()
 

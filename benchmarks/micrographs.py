@@ -20,7 +20,7 @@ from core_models.tiling import tiles
 from scripts.profile import Profile
 
 from . import DATA
-from .commands import measured
+from .commands import ours
 from .paper_stack import timed
 
 IMAGES, MASKS = DATA / "micrographs" / "images", DATA / "micrographs" / "masks"
@@ -66,7 +66,7 @@ def main(folder: Path, path: Path, with_mosaic: bool) -> None:
     model = Segmenter.unpack(*read_model(path, KIND), torch.device("cpu"))
     photographs = read_labelled(str(IMAGES / "test"), str(MASKS / "test"), model.legend)
     skill(model, photographs)
-    segment = partial(measured, profile, "segmentmicrograph", MODEL=path, OUTPUT=folder / "out.tif")
+    segment = partial(ours, profile, "segmentmicrograph", MODEL=path, OUTPUT=folder / "out.tif")
     (folder / "one.jpg").write_bytes((IMAGES / "test" / "01.jpg").read_bytes())
     print("One photograph through qgis_process:", segment(INPUT=folder / "one.jpg"), flush=True)
     if with_mosaic:

@@ -21,7 +21,7 @@ from core_models.training import seeded
 from scripts.profile import Profile
 
 from . import DATA
-from .commands import measured
+from .commands import ours
 
 SPECTRA = DATA / "spectra"
 PAPERS_MINERALS = ("muscovite", "dolomite", "calcite", "kaolinite")
@@ -74,7 +74,7 @@ def whole(folder: Path) -> None:
     save_library(f"{folder}/library.csv", library)
     print(
         "Training with validation and the report:",
-        measured(profile, "trainspectra", LIBRARY=folder / "library.csv", MODEL=model, REPORT=folder / "training.html"),
+        ours(profile, "trainspectra", LIBRARY=folder / "library.csv", MODEL=model, REPORT=folder / "training.html"),
     )
     identifyspectra.run(str(SPECTRA / "envi" / "s06av95a_envi.sli"), str(model), f"{folder}/answers.csv")
     answers = pd.read_csv(folder / "answers.csv")
@@ -95,7 +95,7 @@ def whole(folder: Path) -> None:
     (folder / "cube.hdr").write_text(f"ENVI\n{layout}\nwavelength = {{{', '.join(map(str, sensor.centres))}}}\n")
     print(
         f"A cube of {picks.size:,} pixels:",
-        measured(
+        ours(
             profile,
             "classifyspectra",
             INPUT=folder / "cube.dat",

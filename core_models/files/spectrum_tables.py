@@ -11,7 +11,7 @@ from ..spectra.library import Library
 from .csv_output import save_table, unguarded
 from .tables import HEADER_WITHIN, layouts
 
-WAVELENGTH = re.compile(r"(?:[a-z]{1,10}[ _]?)?(\d+(?:[.,]\d+)?)\s*(?:nm|[uµμ]m)?", re.IGNORECASE)
+WAVELENGTH = re.compile(r"(?:[a-z]{1,10}[ _]?)?(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s*(?:nm|[uµμ]m)?", re.IGNORECASE)
 BLANKS = ("", "na", "n/a", "n.a.", "nan", "null", "none", "-")
 MINERAL_HEADINGS, SPECIMEN_HEADINGS = ("mineral", "class", "label"), ("specimen", "sample", "id", "name", "file")
 
@@ -122,6 +122,10 @@ def _by_row(
     path: Path, header: list[str], places: list[int], bands: Bands, rows: list[tuple[int, list[str]]]
 ) -> Library:
     readings, headings = _readings(path, rows, places, len(header)), [cell.casefold() for cell in header]
+
+    for place, cell in enumerate(header):
+        if place not in places and (cell[:1].isdigit() or (places[0] < place < places[-1] and cell)):
+            raise InputError(f"'{path.name}' has the heading '{cell}' among its wavelengths. Write each like 2150.5.")
 
     def column(names: tuple[str, ...]) -> list[str]:
         place = next((headings.index(name) for name in names if name in headings), len(header))

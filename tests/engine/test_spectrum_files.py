@@ -31,6 +31,7 @@ FILES = {
     "micrometres and percent.csv": wide(CENTRES[::-1] / 1000, VALUES[::-1] * 100),
     "integers.csv": "Reference spectra\n\n" + wide(CENTRES, VALUES * 10_000, heading="{:g} nm"),
     "european.csv": wide(CENTRES / 1000, VALUES, ";").replace(".", ","),
+    "exponents.csv": wide(CENTRES, VALUES, heading="{:.3e}"),
     "columns.csv": "Wavelength (um),t1\n" + lines(",", CENTRES / 1000, VALUES),
     "viewspec.txt": "Wavelength\tt1.asd\n" + lines("\t", CENTRES, VALUES),
     "bare.txt": lines("  ", CENTRES, VALUES),
@@ -66,6 +67,7 @@ def test_usgs_version_7_finds_its_wavelengths_and_a_folder_joins_instruments(tmp
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        (wide(CENTRES, VALUES).replace(",2500", ",2 500"), "the heading '2 500'"),
         (wide(range(1, 9), VALUES[:8]), "no row or column of wavelengths"),
         (wide(CENTRES, VALUES).replace("t1,", "t1,oops"), "Line 2.*text among"),
         (wide(CENTRES, VALUES).replace("t1", "t,1"), "Line 2.*values under"),

@@ -1,0 +1,12 @@
+name: gossan-peers
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - r-gstat
+  - gmt
+  - pip
+  - pip:
+      - harmonica
+      - rioxarray
