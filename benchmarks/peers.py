@@ -39,10 +39,12 @@ close(output)
 """
 HARMONICA = """
 import sys, harmonica, rioxarray, xarray
-grid = rioxarray.open_rasterio(sys.argv[1])[0].drop_vars(["band", "spatial_ref"]).rename(x="easting", y="northing")[::-1]
+grid = rioxarray.open_rasterio(sys.argv[1])[0].drop_vars(["band", "spatial_ref"])
+grid = grid.rename(x="easting", y="northing")[::-1]
 pole = harmonica.reduction_to_pole(grid, 58, -2)
 higher = [harmonica.upward_continuation(pole, height) for height in (50, 100, 150)]
-bands = [pole, *higher, harmonica.derivative_northing(pole, method="fft"), harmonica.derivative_easting(pole, method="fft")]
+slopes = [derive(pole, method="fft") for derive in (harmonica.derivative_northing, harmonica.derivative_easting)]
+bands = [pole, *higher, *slopes]
 stack = xarray.concat([band.astype("float32") for band in bands], "band", join="override")[:, ::-1]
 stack.rename(easting="x", northing="y").rio.to_raster(sys.argv[2])
 """
@@ -96,17 +98,13 @@ def gmt(profile: Profile, folder: Path) -> None:
     own = min(run(), run())
     with rasterio.open(folder / "ours.tif") as grid:
         frame = "-R{0}/{2}/{1}/{3} -I500 -r -bi3d".format(*grid.bounds)
+    # Through netCDF, because surface shifts a grid that it writes straight to GeoTIFF.
+    script = f"gmt blockmean lines.bin {frame} -bo3d | gmt surface {frame} -T0.25 -Gtheirs.nc"
     peer = measure(
-        [
-            "sh",
-            "-c",
-            f'cd "$0" && gmt blockmean lines.bin {frame} -bo3d | gmt surface {frame} -T0.25 -Gtheirs.tif=gd:GTiff',
-            folder,
-        ],
-        ENVIRONMENT,
+        ["sh", "-c", f'cd "$0" && {script} && gmt grdconvert theirs.nc theirs.tif=gd:GTiff', folder], ENVIRONMENT
     )
     agreement = pd.Series(read(folder / "ours.tif").ravel()).corr(pd.Series(read(folder / "theirs.tif").ravel()))
-    assert agreement > 0.9
+    assert agreement > 0.9, agreement
     print(
         f"gridflightlines: {own}; GMT: {peer}; {peer.seconds / own.seconds:.1f}x; the grids correlate by "
         f"{agreement:.3f}"
