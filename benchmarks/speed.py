@@ -126,7 +126,6 @@ def chain() -> None:
         known, field = folder / "simulated_known_deposits.gpkg", {"INCLINATION": 58, "DECLINATION": -2}
         whole = {"SAMPLES": samples, "MAGNETICS": grid, "DEPOSITS": known, "TARGETS": folder / "t.gpkg", **field}
         for algorithm, note, parameters in (
-            ("krige", "", {"INPUT": samples, "CELL_SIZE": 100}),
             ("gridflightlines", "", {"INPUT": folder / "simulated_flight_lines.gpkg", "FIELD": "anomaly_nt"}),
             ("reducetopole", "", {"INPUT": grid, **field}),
             ("mapprospectivity", " without validation", {**whole, "VALIDATION": "none"}),

@@ -22,10 +22,6 @@ class Confusion:
         pairs = truth[both].astype(np.intp) * classes + answers[both]
         return cls(np.bincount(pairs, minlength=classes**2).reshape(classes, classes))
 
-    @classmethod
-    def empty(cls, classes: int) -> "Confusion":
-        return cls(np.zeros((classes, classes), np.int64))
-
     def __add__(self, other: "Confusion") -> "Confusion":
         return Confusion(self.counts + other.counts)
 

@@ -29,7 +29,8 @@ alarm = Alarm()
 def engine_home() -> Path:
     """Outside the plugin and the profile, so that it survives upgrades and is not copied with a roaming profile."""
     shared = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    return Path(os.environ.get("GOSSAN_HOME") or Path(shared, "gossan"))
+    # Always a subfolder, because the installer deletes what it no longer needs there.
+    return Path(os.environ.get("GOSSAN_HOME") or shared, "gossan")
 
 
 def python_in(folder: Path) -> Path:

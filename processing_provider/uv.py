@@ -75,7 +75,7 @@ class Uv:
     """Keeps all that it writes inside `home`, and heeds none of the user's own uv settings."""
 
     def __init__(self, home: Path, index: str, wheels: Path | None, feedback: QgsProcessingFeedback) -> None:
-        self.feedback, self.cache = feedback, home / "downloads"
+        self.feedback, self.cache = feedback, home / "uv-downloads"
         self.program = self.cache / ("uv.exe" if os.name == "nt" else "uv")
         self.cache.mkdir(parents=True, exist_ok=True)
         with ZipFile(io.BytesIO(_wheel(index, wheels, feedback))) as wheel:

@@ -9,7 +9,6 @@ from ..spectra.model import Answers, Identifier
 from .page import ACCENT, MUTED, Page, new_figure
 
 MOST_PLOTTED, ACROSS = 60, 3
-DECIDING = 3
 
 
 def add_rivals(page: Page, confusions: Mapping[str, Confusion]) -> None:

@@ -35,7 +35,7 @@ def test_a_working_engine_is_used_and_outlives_a_failed_attempt(isolated, tmp_pa
     assert "--no-index" in calls[-1] and all(call.endswith("insecure= home=") for call in calls)
     with pytest.raises(RuntimeError, match=r"does not work.*torch \(missing\)"):
         isolated.run("installengine", WHEELS=wheels(tmp_path, ""))
-    assert len(list((tmp_path / "home").glob("engine-*"))) == 1
+    assert len(list((tmp_path / "home" / "gossan").glob("engine-*"))) == 1
     results = isolated.run("checkengine")["results"]
     assert (results["READY"], results["PYTHON"]) == (True, installed)
 
