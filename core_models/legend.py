@@ -1,6 +1,7 @@
 """The classes of a map: their codes, names and colours."""
 
 import colorsys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .errors import InputError
@@ -67,7 +68,7 @@ class Legend:
     entries: list[Entry] = field(default_factory=list)
 
     @classmethod
-    def unpack(cls, rows: list[list]) -> "Legend":
+    def unpack(cls, rows: Iterable[Sequence]) -> "Legend":
         return cls([Entry(*row) for row in rows])
 
     def pack(self) -> list[list]:

@@ -111,7 +111,7 @@ class Cube:
 
     def library(self, sites: Features, field: str) -> Library:
         """The pixels under labelled points and polygons. Each feature is a specimen."""
-        shapes = sites.projected(self.grid.crs) if self.grid.crs and sites.crs else sites.shapes
+        shapes = sites.over(self.grid)
         names, cells, owners = sites.texts(field), [], []
         for row in np.flatnonzero(shapely.is_geometry(shapes) & ~shapely.is_empty(shapes) & (names != "")):
             box = self.grid.tile_over(tuple(shapely.bounds(shapes[row])), self.grid.crs).grown(1).clipped(self.shape)

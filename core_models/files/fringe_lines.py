@@ -21,8 +21,7 @@ FINER = 2
 
 def in_pixels(features: vectors.Features, grid: Grid) -> np.ndarray:
     """Single shapes, with x as the column and y as the row, counted from the image's corner."""
-    shapes = features.projected(grid.crs) if grid.crs and features.crs else features.shapes
-    return shapely.transform(shapely.get_parts(shapes), lambda points: apply(~grid.transform, points))
+    return shapely.transform(shapely.get_parts(features.over(grid)), lambda points: apply(~grid.transform, points))
 
 
 def lines_of(shapes: np.ndarray) -> list[Line]:

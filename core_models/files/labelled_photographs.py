@@ -80,12 +80,7 @@ def _from_polygons(path: Path, picture: Picture, legend: Legend, class_field: st
         name: legend.place_of_code(int(name)) if re.fullmatch("[0-9]+", name) else legend.place_of_name(name)
         for name in sorted(set(names.tolist()) - {""})
     }
-    # QGIS gives a new layer a CRS even when the picture under it has none.
-    shapes = (
-        features.projected(picture.grid.crs)
-        if picture.grid.crs and features.crs
-        else shapely.make_valid(features.shapes)
-    )
+    shapes = shapely.make_valid(features.over(picture.grid))
     order = [row for row in np.argsort(-shapely.area(shapes)) if names[row]]
     return burn(shapes[order], np.array([places[names[row]] + 1 for row in order], np.int16), picture.grid) - 1
 

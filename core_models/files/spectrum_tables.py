@@ -9,7 +9,7 @@ from ..errors import InputError
 from ..spectra.bands import LEAST_BANDS, Bands
 from ..spectra.library import Library
 from .csv_output import save_table, unguarded
-from .tables import HEADER_WITHIN, layouts
+from .tables import HEADER_WITHIN, layouts, text_rows
 
 WAVELENGTH = re.compile(r"(?:[a-z]{1,10}[ _]?)?(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s*(?:nm|[uµμ]m)?", re.IGNORECASE)
 BLANKS = ("", "na", "n/a", "n.a.", "nan", "null", "none", "-")
@@ -77,8 +77,7 @@ def _usgs_bands(path: Path, count: int) -> Bands:
 
 def read_table(path: Path, encoding: str) -> Library:
     for rows in layouts(path, encoding):
-        table = [(line, ["" if cell is None else str(cell).strip() for cell in row]) for line, row in rows]
-        table = [(line, row) for line, row in table if any(row)]
+        table = list(text_rows(rows))
         for start, (_, header) in enumerate(table[:HEADER_WITHIN]):
             if _is_wavelength_column(table[start:]):
                 return _by_column(path, table[start - 1][1] if start else [], table[start:])

@@ -81,23 +81,26 @@ def layouts(path: Path, encoding: str, sheet: str = "") -> Iterator[Iterator[tup
     return _sheets(path, sheet) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path, encoding)
 
 
+def text_rows(rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, as trimmed text."""
+    for line, row in rows:
+        if any(texts := ["" if cell is None else str(cell).strip() for cell in row]):
+            yield line, texts
+
+
 def headed_rows(
     path: Path, headings: Mapping[str, tuple[str, ...]], encoding: str = defaults.ENCODING
 ) -> list[tuple[int, dict[str, str]]] | None:
     """Numbered rows of text, under the first row that has two of the headings. Each key lists its spellings."""
     for rows in layouts(path, encoding):
-        texts = ((line, ["" if cell is None else str(cell).strip() for cell in row]) for line, row in rows)
+        texts = text_rows(rows)
         for _, row in texts:
             header = [cell.casefold() for cell in row]
             places = {
                 key: header.index(name) for key, names in headings.items() for name in names[::-1] if name in header
             }
             if len(places) > 1:
-                return [
-                    (line, {key: row[at] for key, at in places.items() if at < len(row)})
-                    for line, row in texts
-                    if any(row)
-                ]
+                return [(line, {key: row[at] for key, at in places.items() if at < len(row)}) for line, row in texts]
     return None
 
 

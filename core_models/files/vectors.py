@@ -79,6 +79,10 @@ class Features:
         shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
         return shapely.make_valid(shapes) if self.dimension == 2 else shapes
 
+    def over(self, picture: Grid) -> np.ndarray:
+        """The shapes as drawn on a picture. QGIS gives a new layer a CRS even when the picture has none."""
+        return self.projected(picture.crs) if picture.crs and self.crs else self.shapes
+
     def mask(self, grid: Grid, buffer_metres: float = 0, touched: bool = False) -> np.ndarray:
         """The cells whose centres lie in the shapes, or all that are `touched` by them."""
         shapes = self.projected(grid.crs)

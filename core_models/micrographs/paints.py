@@ -78,7 +78,7 @@ def all_in(paints: Iterable[Paint], legend: Legend, within: float = ONE_PAINT) -
 
 def complete(legend: Legend, paints: list[Paint]) -> None:
     """Give the legend the paints in use, or refuse those that it cannot explain."""
-    published = Legend.unpack([list(row) for row in PUBLISHED_PAINTS])
+    published = Legend.unpack(PUBLISHED_PAINTS)
     if (
         not legend.entries
         and all_in(paints, published, SAME_HUE)

@@ -1,6 +1,5 @@
 """From a library to a model, and to its skill on specimens that it has not seen."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from ..legend import BACKGROUND_NAMES, Entry, Legend
 from ..metrics import Confusion
 from ..splitting import deal
 from . import recipes
-from .bands import Bands, general_bands, published_bands, within
+from .bands import LEAST_BANDS, Bands, general_bands, published_bands, within
 from .baselines import BASELINES
 from .library import Library
 from .model import LEAST_COVERAGE, NETWORKS, Identifier
@@ -33,7 +32,7 @@ def model_bands(method: str, instrument: Bands | None, library: Library, low: fl
         sensed, bands = within(instrument, low, high), bands[instrument.weights_onto(bands).sum(axis=0) > 0]
         bands = sensed if len(sensed) <= len(bands) else bands
     given = np.isfinite(without_water_vapour(bands.centres, library.on(bands))).mean(axis=0) >= 0.5
-    if given.sum() < 4:
+    if given.sum() < LEAST_BANDS:
         raise InputError(f"The library covers {library.bands}, and has no values from {bands}.")
     return bands[given]
 
@@ -153,15 +152,8 @@ def _usable(library: Library, bands: Bands) -> Library:
             f"{journal.listing(library[np.flatnonzero(short)].specimens)}."
         )
     library = library[np.flatnonzero(named & covered)]
-    if (
-        max(
-            Counter(
-                name for name, specimen in zip(library.minerals, library.specimens, strict=True) if not specimen
-            ).values(),
-            default=0,
-        )
-        > 1
-    ):
+    nameless = [mineral for mineral, specimen in zip(library.minerals, library.specimens, strict=True) if not specimen]
+    if len(set(nameless)) < len(nameless):
         journal.warn(
             "Spectra that name no specimen count as one each. If some are repeats, validation overstates the skill."
         )

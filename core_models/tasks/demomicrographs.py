@@ -16,7 +16,7 @@ SETS = {"train": 8, "test": 2}
 
 
 def run(output: str, seed: int = defaults.SEED) -> None:
-    rng, legend = np.random.default_rng(seed), Legend.unpack([list(row) for row in PUBLISHED_PAINTS])
+    rng, legend = np.random.default_rng(seed), Legend.unpack(PUBLISHED_PAINTS)
     paints = np.array([entry.rgb for entry in legend.entries], np.uint8)
     for use, number in journal.counted((use, number) for use, count in SETS.items() for number in range(1, count + 1)):
         pixels, codes = simulate_section(SHAPE, rng)
