@@ -1,9 +1,13 @@
 """The ground that a survey covers, and points that do not belong to it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay, KDTree, QhullError
+
+from .nearest import Nearest
 
 THINNING_SIDES = (160, 400)
 GAP_SIDE = 256
@@ -43,10 +47,15 @@ def merge_groups(points: np.ndarray) -> np.ndarray:
     return connected_components(links, directed=False)[1][place_of]
 
 
-def group_means(groups: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def group_means(groups: np.ndarray, rows: Iterable[np.ndarray]) -> np.ndarray:
     """The mean of each row's finite values in each group."""
     with np.errstate(invalid="ignore"):
         return np.array([np.bincount(groups, np.nan_to_num(row)) / np.bincount(groups, ~np.isnan(row)) for row in rows])
+
+
+def outwards(points: np.ndarray) -> np.ndarray:
+    """An order of the points that stays the same when the survey is shifted or turned."""
+    return np.argsort(np.hypot(*(points - points.mean(axis=0)).T).astype(np.float32), kind="stable")
 
 
 def square_numbers(points: np.ndarray, side: float) -> np.ndarray:
@@ -82,23 +91,20 @@ def usual_reach(points: np.ndarray) -> float:
 class Coverage:
     """Tells which targets are near enough to the points to be estimated."""
 
-    def __init__(self, points: np.ndarray, max_distance: float | None = None, reach: float | None = None) -> None:
+    def __init__(self, nearest: Nearest, max_distance: float | None = None, reach: float | None = None) -> None:
         """`max_distance` is strict. Without it, gaps that the survey encloses are covered beyond `reach`."""
-        self.tree = KDTree(points, balanced_tree=False)
+        self.nearest, points = nearest, nearest.points
         self.reach = max_distance or reach or usual_reach(points)
         self.corner = points.min(axis=0) - self.reach
         self.step = (np.ptp(points, axis=0).max() + 2 * self.reach) / GAP_SIDE
         self.enclosed = np.zeros((GAP_SIDE, GAP_SIDE), bool)
         if max_distance is None:
             probes = self.corner + (np.indices(self.enclosed.shape).reshape(2, -1).T + 0.5) * self.step
-            near = np.isfinite(self._distances(probes, self.reach)).reshape(self.enclosed.shape)
+            near = np.isfinite(self.nearest.distances(probes, self.reach)).reshape(self.enclosed.shape)
             self.enclosed = ndimage.binary_erosion(ndimage.binary_fill_holes(near), np.ones((3, 3)))
-
-    def _distances(self, targets: np.ndarray, limit: float) -> np.ndarray:
-        return self.tree.query(targets, distance_upper_bound=limit * (1 + 1e-12))[0]
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
         targets = np.nan_to_num(targets, nan=1e15, posinf=1e15, neginf=1e15)
-        distances = self._distances(targets, GAP_REACH * self.reach)
+        distances = self.nearest.distances(targets, GAP_REACH * self.reach)
         squares = ((targets - self.corner) / self.step).clip(0, GAP_SIDE - 1).astype(int)
         return (distances <= self.reach) | (np.isfinite(distances) & self.enclosed[*squares.T])

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from .coverage import outwards
+from .nearest import TIE, Nearest
 from .ordinary import krige_from
 from .variogram import Structure, Variogram
 
@@ -49,39 +50,54 @@ class Fit:
 
 def spread_subset(points: np.ndarray, count: int) -> np.ndarray:
     """Indices of at most `count` points, the same ones however the survey is ordered, shifted or turned."""
-    outwards = np.argsort(np.hypot(*(points - points.mean(axis=0)).T), kind="stable")
-    return outwards[np.linspace(0, len(points) - 1, min(count, len(points))).astype(int)]
+    return outwards(points)[np.linspace(0, len(points) - 1, min(count, len(points))).astype(int)]
+
+
+class LeaveOut:
+    """Estimates the `checked` points from the `neighbours` listed for each, to compare variograms."""
+
+    def __init__(self, points: np.ndarray, checked: np.ndarray, neighbours: np.ndarray) -> None:
+        self.used, self.neighbours = np.unique(neighbours, return_inverse=True)
+        self.checked, self.points, self.targets = checked, points[self.used], points[checked]
+
+    def predict(self, values: np.ndarray, variograms: list[Variogram]) -> np.ndarray:
+        rows = np.tile(values[self.used], (len(variograms), 1))
+        return krige_from(self.points, rows, variograms, self.targets, self.neighbours)
+
+    def errors(self, values: np.ndarray, variograms: list[Variogram]) -> np.ndarray:
+        """(variogram, point), squared."""
+        return (self.predict(values, variograms)[0] - values[self.checked]) ** 2
 
 
 class Fitter:
     """The pairs, lag bins and neighbours of a set of points, shared by all fields measured on them."""
 
-    def __init__(self, points: np.ndarray) -> None:
-        self.points = points = points - points.mean(axis=0)
-        self.checked = anchors = spread_subset(points, ANCHORS)
-        near = KDTree(points).query(points[anchors], min(NEAR_PAIRS + 1, len(points)))[1][:, 1:]
-        self.used, self.check_neighbours = np.unique(near[:, :CHECK_NEIGHBOURS], return_inverse=True)
+    def __init__(self, nearest: Nearest) -> None:
+        points = nearest.points
+        anchors = spread_subset(points, ANCHORS)
+        near = nearest(points[anchors], min(NEAR_PAIRS + 1, len(points)))[:, 1:]
+        self.check = LeaveOut(points, anchors, near[:, :CHECK_NEIGHBOURS])
         far = spread_subset(points, FAR_POINTS)[np.array(np.triu_indices(min(FAR_POINTS, len(points)), 1))]
         pairs = np.hstack([[np.repeat(anchors, near.shape[1]), near.ravel()], far])
         offsets = points[pairs[0]] - points[pairs[1]]
         distances = np.hypot(*offsets.T)
 
         # Kriging only uses the variogram across a neighbourhood, so distant lags are left out.
-        nearest = np.median(distances[: near.size : near.shape[1]])
+        spacing = np.median(distances[: near.size : near.shape[1]])
         neighbourhood = np.quantile(distances[: near.size], 0.95)
         longest = min(5 * neighbourhood, 0.6 * distances.max()) if len(points) > 10 else distances.max()
         shortest = np.sort(distances)[min(100, len(distances) // 20)]
-        kept = distances <= max(longest, shortest)
+        kept = distances <= max(longest, shortest) * (1 + TIE)
         self.pairs, offsets, distances = pairs[:, kept], offsets[kept], distances[kept]
-        edges = np.geomspace(shortest, max(longest, shortest), LAG_BINS)[:-1] * (1 + 1e-9)
+        edges = np.geomspace(shortest, max(longest, shortest), LAG_BINS)[:-1] * (1 + TIE)
         self.bins = np.unique(np.searchsorted(edges, distances), return_inverse=True)[1]
         self.counts = np.bincount(self.bins)
         self.lags = np.bincount(self.bins, distances) / self.counts
         doubled = 2 * np.arctan2(*offsets.T)
-        self.directions = np.array([np.cos(doubled), np.sin(doubled)]) * (distances <= neighbourhood)
+        self.directions = np.array([np.cos(doubled), np.sin(doubled)]) * (distances <= neighbourhood * (1 + TIE))
 
         # A structure shorter than the spacing is a nugget in disguise, and would put a pimple on every sample.
-        ranges = np.geomspace(min(2 * nearest, self.lags[-1]), 6 * self.lags[-1], RANGES)
+        ranges = np.geomspace(min(2 * spacing, self.lags[-1]), 6 * self.lags[-1], RANGES)
         self.shapes = [Structure(model, 1.0, float(reach)) for model in MODELS for reach in ranges]
         self.curves = np.array([Variogram((shape,)).semivariance(self.lags) for shape in self.shapes])
         first = np.arange(len(MODELS)) * RANGES
@@ -96,8 +112,8 @@ class Fitter:
         halves = 0.5 * (trimmed[self.pairs[0]] - trimmed[self.pairs[1]]) ** 2
         semivariances = np.maximum(np.bincount(self.bins, halves) / self.counts, 1e-9 * trimmed.var() or 1e-30)
         variogram = given if given and given.structures else self._choose(trimmed, halves, semivariances, given)
-        predicted, variance = self._predict(values, [variogram])[:, 0]
-        observed = values[self.checked]
+        predicted, variance = self.check.predict(values, [variogram])[:, 0]
+        observed = values[self.check.checked]
         if variogram is not given:
             # The sill does not move the estimates, so it is set to make the stated errors the real ones.
             factor = float(np.mean((predicted - observed) ** 2 / np.maximum(variance, 1e-12 * variogram.sill))) or 1.0
@@ -113,7 +129,7 @@ class Fitter:
         candidates.append(Variogram((broad,), 0.01 * broad.sill))
         if given:
             candidates = [_elongated(candidate, given.azimuth, given.ratio) for candidate in candidates]
-        errors = self._errors(values, candidates)
+        errors = self.check.errors(values, candidates)
         choice = int(errors.mean(axis=1).argmin())
         best, best_errors = candidates[choice], errors[choice]
 
@@ -133,7 +149,7 @@ class Fitter:
         self, values: np.ndarray, best: Variogram, best_errors: np.ndarray, rivals: list[Variogram], margin: float
     ) -> tuple[Variogram, np.ndarray]:
         """The rival with the least error, among those that beat `best` by `margin` standard errors."""
-        errors = self._errors(values, rivals)
+        errors = self.check.errors(values, rivals)
         gains = best_errors - errors
         clear = gains.mean(axis=1) > margin * gains.std(axis=1) / np.sqrt(gains.shape[1])
         choice = int(np.where(clear, gains.mean(axis=1), -np.inf).argmax())
@@ -157,13 +173,6 @@ class Fitter:
         nugget, *partial = sills[choice].tolist()
         fitted = Variogram(tuple(shape._replace(sill=sill) for shape, sill in zip(shapes, partial, strict=True)))
         return replace(fitted, nugget=max(nugget, _least_nugget(fitted, semivariances)))
-
-    def _predict(self, values: np.ndarray, variograms: list[Variogram]) -> np.ndarray:
-        rows = np.tile(values[self.used], (len(variograms), 1))
-        return krige_from(self.points[self.used], rows, variograms, self.points[self.checked], self.check_neighbours)
-
-    def _errors(self, values: np.ndarray, variograms: list[Variogram]) -> np.ndarray:
-        return (self._predict(values, variograms)[0] - values[self.checked]) ** 2
 
 
 def _least_nugget(variogram: Variogram, semivariances: np.ndarray) -> float:

@@ -6,10 +6,10 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 
 from .. import journal
 from ..errors import InputError
-from ..runtime import THREADS
 from ..tiling import threaded
 from .coverage import Coverage, group_means, square_numbers, thinned
-from .fitting import spread_subset
+from .fitting import LeaveOut, spread_subset
+from .nearest import Nearest
 from .ordinary import krige_from
 from .variogram import Structure, Variogram, stretches
 
@@ -51,21 +51,20 @@ class Neighbourhoods:
     """The nearest points, joined by the nearest of a sparse subset, which reach to the lines beyond."""
 
     def __init__(self, points: np.ndarray, spacing: float) -> None:
-        self.sparse = thinned(points, spacing)
-        self.near_tree = KDTree(points, leafsize=24, balanced_tree=False)
-        self.far_tree = KDTree(points[self.sparse], leafsize=24, balanced_tree=False)
+        self.sparse = np.sort(thinned(points, spacing))
+        self.nearest, self.nearest_sparse = Nearest(points), Nearest(points[self.sparse])
         self.far = min(FAR, max(len(self.sparse) - NEAR, 0))
         self.near = min(NEAR + FAR - self.far, len(points))
         self.is_sparse = np.zeros(len(points), bool)
         self.is_sparse[self.sparse] = True
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        near = self.near_tree.query(targets, self.near)[1].reshape(len(targets), -1)
+        near = self.nearest(targets, self.near)
         if not self.far:
             return near
         # The sparse points among the nearest are the first that the second search finds.
         repeats = self.is_sparse[near].sum(axis=1, keepdims=True)
-        far = self.sparse[self.far_tree.query(targets, [*range(1, self.far + repeats.max() + 1)])[1]]
+        far = self.sparse[self.nearest_sparse(targets, self.far + repeats.max())]
         return np.hstack([near, np.take_along_axis(far, repeats + np.arange(self.far), axis=1)])
 
 
@@ -83,7 +82,7 @@ class LineKriging:
             group_means(groups, values[None]),
         )
         self.neighbourhoods = Neighbourhoods(self.points, self.spacing)
-        self.coverage = Coverage(self.points, max_distance, REACH_SPACINGS * self.spacing)
+        self.coverage = Coverage(self.neighbourhoods.nearest, max_distance, REACH_SPACINGS * self.spacing)
         journal.progress(0.2)
         self.variogram = self._choose_variogram(None if lines is None else lines[first])
         with journal.stage(0.3, 1):
@@ -94,9 +93,10 @@ class LineKriging:
 
         A fit to binned pairs would mislead: readings crowd where the field is steep.
         """
-        checked = spread_subset(self.points, CHECKS)
+        checked = np.sort(spread_subset(self.points, CHECKS))
         count = min(CHECK_CANDIDATES, len(self.points))
-        distances, near = self.neighbourhoods.near_tree.query(self.points[checked], count, workers=THREADS)
+        near = self.neighbourhoods.nearest(self.points[checked], count)
+        distances = np.hypot(*(self.points[near] - self.points[checked, None]).T).T
         elsewhere = distances > 0.8 * self.spacing if lines is None else lines[near] != lines[checked, None]
         enough = elsewhere.sum(axis=1) >= CHECK_NEIGHBOURS
         rough = Structure("exponential", 1, ROUGH_RANGE * self.spacing)
@@ -108,10 +108,9 @@ class LineKriging:
         if enough.mean() < 0.25:
             return candidates[0]
         checked, picks = checked[enough], np.argsort(~elsewhere[enough], axis=1, kind="stable")[:, :CHECK_NEIGHBOURS]
-        used, neighbours = np.unique(np.take_along_axis(near[enough], picks, axis=1), return_inverse=True)
-        values = np.tile(self.values[:, used], (len(candidates), 1))
-        estimates = krige_from(self.points[used], values, candidates, self.points[checked], neighbours)[0]
-        return candidates[int(((estimates - self.values[:, checked]) ** 2).mean(axis=1).argmin())]
+        neighbours = np.take_along_axis(near[enough], picks, axis=1)
+        errors = LeaveOut(self.points, checked, neighbours).errors(self.values[0], candidates)
+        return candidates[int(errors.mean(axis=1).argmin())]
 
     def _krige(self, targets: np.ndarray, along_strike: bool) -> np.ndarray:
         result = np.full((2, 1, len(targets)), np.nan, np.float32)

@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 from scipy import linalg
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from .. import defaults
 from ..errors import InputError
+from .nearest import Nearest
 from .solver import JITTER, krige_sets
 from .variogram import Variogram
 
@@ -23,11 +23,12 @@ class Estimator(Protocol):
 
 
 def ordinary_kriging(
-    points: np.ndarray, values: np.ndarray, variograms: Sequence[Variogram], neighbours: int
+    nearest: Nearest, values: np.ndarray, variograms: Sequence[Variogram], neighbours: int
 ) -> Estimator:
     """An estimator for (field, point) values without gaps. 0 neighbours means all points."""
+    points = nearest.points
     if 0 < neighbours < len(points) or len(points) <= defaults.NEIGHBOURS:
-        return LocalKriging(points, values, variograms, min(neighbours or len(points), len(points)))
+        return LocalKriging(nearest, values, variograms, min(neighbours or len(points), len(points)))
     return GlobalKriging(points, values, variograms)
 
 
@@ -49,49 +50,43 @@ def krige_from(
     starts = order if keys is None else np.flatnonzero(np.r_[True, np.diff(keys[order]) != 0])
     counts = np.diff(starts, append=len(targets))
     largest_first = np.argsort(-counts, kind="stable")
-    starts, counts = starts[largest_first], counts[largest_first]
     if local_stretches is None:
         stretches = np.array([variogram.stretch.reshape(1, 4) for variogram in variograms])
     else:
-        stretches = np.tile(local_stretches[order[starts]].reshape(1, -1, 4), (len(values), 1, 1))
-    depth = max(len(variogram.structures) for variogram in variograms)
-    solved = krige_sets(
+        stretches = np.tile(local_stretches.reshape(1, -1, 4), (len(values), 1, 1))
+    depth, result = max(len(variogram.structures) for variogram in variograms), np.empty((2, len(values), len(targets)))
+    krige_sets(
         np.ascontiguousarray(points, float),
         np.ascontiguousarray(values, float),
-        np.ascontiguousarray(neighbours[order[starts]], np.int64),
-        starts,
-        counts,
-        np.ascontiguousarray(targets[order], float),
-        np.array([variogram.nugget for variogram in variograms], float),
+        np.ascontiguousarray(neighbours, np.int64),
+        starts[largest_first],
+        counts[largest_first],
+        order,
+        np.ascontiguousarray(targets, float),
+        np.array([variogram.sill for variogram in variograms], float),
         np.array([variogram.table(depth) for variogram in variograms]),
         stretches,
+        result,
     )
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return solved.take(places, axis=2)
+    return result
 
 
 class LocalKriging:
     """Each estimate uses its nearest points."""
 
-    def __init__(
-        self, points: np.ndarray, values: np.ndarray, variograms: Sequence[Variogram], neighbours: int
-    ) -> None:
-        self.origin = points.mean(axis=0)
-        self.points = points - self.origin
-        self.tree = KDTree(self.points, leafsize=32)
+    def __init__(self, nearest: Nearest, values: np.ndarray, variograms: Sequence[Variogram], neighbours: int) -> None:
+        self.nearest = nearest
         # Fields that are stretched alike share their distances when they follow one another.
         self.order = np.argsort([variogram.ratio for variogram in variograms], kind="stable")
         self.values, self.variograms = values[self.order], [variograms[field] for field in self.order]
         self.neighbours = neighbours
         # The sum of these identifies a set of points, whatever their order.
-        self.tokens = np.random.default_rng(0).integers(2**64, size=len(points), dtype=np.uint64)
+        self.tokens = np.random.default_rng(0).integers(2**64, size=len(nearest.points), dtype=np.uint64)
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        targets = targets - self.origin
-        nearest = self.tree.query(targets, self.neighbours)[1].reshape(len(targets), -1)
+        nearest = self.nearest(targets, self.neighbours)
         keys = self.tokens[nearest].sum(axis=1)
-        result = krige_from(self.points, self.values, self.variograms, targets, nearest, keys=keys)
+        result = krige_from(self.nearest.points, self.values, self.variograms, targets, nearest, keys=keys)
         return result[:, np.argsort(self.order)]
 
 

@@ -12,8 +12,9 @@ from ..geochemistry.fields import is_concentration, logarithms, wants_log
 from ..geochemistry.levelling import Leveller
 from ..tiling import threaded
 from . import drift as drifts
-from .coverage import Coverage, group_means, merge_groups
+from .coverage import Coverage, group_means, merge_groups, outwards
 from .fitting import Fit, Fitter
+from .nearest import Nearest
 from .ordinary import Estimator, ordinary_kriging
 from .variogram import Variogram
 
@@ -93,7 +94,9 @@ class SurveyKriging:
         if repeats := len(points) - groups.max() - 1:
             journal.warn(f"{repeats:,} sample(s) repeat another's location, and are averaged with it.")
         points = group_means(groups, points.T).T
-        values = group_means(groups, np.array([field.values for field in fields]))
+        # The order settles which of two equally distant samples is used.
+        order = outwards(points)
+        points, values = points[order], group_means(groups, [field.values for field in fields])[:, order]
         self.fields, self.fits = fields, dict[str, Fit]()
         self.parts: list[tuple[list[int], Coverage, Estimator]] = []
         patterns: dict[bytes, list[int]] = {}
@@ -108,15 +111,16 @@ class SurveyKriging:
             if drift:
                 drifts.require_size(len(places))
             unexplained = [drifts.residuals(row, drift(places)) for row in rows] if drift else rows
-            fits = list(threaded(partial(Fitter(places).fit, given=given), unexplained))
+            nearest = Nearest(places)
+            fits = list(threaded(partial(Fitter(nearest).fit, given=given), unexplained))
             self.fits |= dict(zip(names, fits, strict=True))
             variograms = [fit.variogram for fit in fits]
             estimator: Estimator = (
                 drifts.DriftKriging(places, rows, variograms, drift)
                 if drift
-                else ordinary_kriging(places, rows, variograms, neighbours)
+                else ordinary_kriging(nearest, rows, variograms, neighbours)
             )
-            self.parts.append((members, Coverage(places, max_distance), estimator))
+            self.parts.append((members, Coverage(nearest, max_distance), estimator))
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
         """(estimate or standard deviation, field, target), NaN far from a field's samples."""

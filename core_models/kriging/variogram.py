@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from .solver import covariances
+from .lanes import LANES
+from .solver import COINCIDENT, covariances
 
 MODELS = ("spherical", "exponential", "gaussian", "cauchy")  # in the solver's order
 EXAMPLE = "exponential sill=500 range=3000 nugget=0"
@@ -44,11 +45,12 @@ class Variogram:
 
     def covariance(self, distances: np.ndarray) -> np.ndarray:
         """At distances along the major axis. The nugget counts only at distance zero."""
-        flat = np.ascontiguousarray(distances, float).reshape(-1)
-        out = np.empty_like(flat)
-        covariances(flat, self.table(), out)
-        out[flat < 1e-9] = self.sill
-        return out.reshape(np.shape(distances))
+        count = np.size(distances)
+        rows = np.zeros((count // LANES + 1, LANES))
+        rows.reshape(-1)[:count] = np.ravel(distances)
+        out = covariances(rows, self.table())
+        out[rows < COINCIDENT] = self.sill
+        return out.reshape(-1)[:count].reshape(np.shape(distances))
 
     def semivariance(self, distances: np.ndarray) -> np.ndarray:
         return self.sill - self.covariance(distances)

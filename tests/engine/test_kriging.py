@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from core_models.errors import InputError
 from core_models.kriging.fitting import Fitter
+from core_models.kriging.nearest import Nearest
 from core_models.kriging.ordinary import ordinary_kriging
 from core_models.kriging.survey import SurveyKriging, prepare_fields
 from core_models.kriging.variogram import parse_variogram
@@ -22,7 +23,7 @@ def test_matches_pykrige(model, neighbours):
     points, targets = scatter(200), np.vstack([scatter(300, 1), scatter(200)[:3]])
     values = np.random.default_rng(2).normal(10, 1, (2, 200)) + points[:, 1] / 900 - 5000
     variograms = [parse_variogram(f"{model} sill=2 range={reach} nugget=0.3") for reach in (1500, 4000)]
-    ours = ordinary_kriging(points, values, variograms, neighbours)(targets)
+    ours = ordinary_kriging(Nearest(points), values, variograms, neighbours)(targets)
     for field, reach in enumerate((1500, 4000)):
         # PyKrige's Gaussian range is where the exponent reaches 49/16, not 3.
         reach *= 7 / 4 / 3**0.5 if model == "gaussian" else 1
@@ -93,11 +94,13 @@ def simulated(points, text, seed=0):
 def test_fit_recovers_the_variogram_and_its_anisotropy():
     points = scatter(1500)
     fitted = (
-        Fitter(points).fit(simulated(points, "spherical sill=1 range=1800 nugget=0.05 azimuth=40 ratio=0.3")).variogram
+        Fitter(Nearest(points))
+        .fit(simulated(points, "spherical sill=1 range=1800 nugget=0.05 azimuth=40 ratio=0.3"))
+        .variogram
     )
     assert fitted.azimuth == pytest.approx(40, abs=12)
     assert fitted.ratio <= 0.5
-    fitted = Fitter(points).fit(simulated(points, "exponential sill=1 range=1200 nugget=0.3")).variogram
+    fitted = Fitter(Nearest(points)).fit(simulated(points, "exponential sill=1 range=1200 nugget=0.3")).variogram
     lags = np.array([100.0, 400.0])
     assert fitted.ratio == 1
     assert fitted.semivariance(lags) == pytest.approx(1.3 - np.exp(-3 * lags / 1200), rel=0.15)
@@ -105,7 +108,7 @@ def test_fit_recovers_the_variogram_and_its_anisotropy():
 
 def test_given_anisotropy_is_kept_while_the_rest_is_fitted():
     points = scatter(300)
-    fitted = Fitter(points).fit(
+    fitted = Fitter(Nearest(points)).fit(
         simulated(points, "exponential sill=1 range=900"), parse_variogram("azimuth=40 ratio=0.5")
     )
     assert (fitted.variogram.azimuth, fitted.variogram.ratio) == (40, 0.5)
@@ -164,5 +167,5 @@ def test_tiles_leave_no_seams(tmp_path):
     text = "exponential sill=1 range=900 nugget=0.1"
     krige.run(write_shapes(tmp_path / "s.gpkg", points, v=values), tmp_path / "k.tif", cell_size=14, variogram=text)
     targets = np.column_stack([axis.ravel() for axis in centres_of(tmp_path / "k.tif")])
-    whole = ordinary_kriging(points, values[None], [parse_variogram(text)], 32)(targets)[0, 0]
+    whole = ordinary_kriging(Nearest(points), values[None], [parse_variogram(text)], 32)(targets)[0, 0]
     np.testing.assert_allclose(read(tmp_path / "k.tif").ravel(), whole, atol=1e-6)
