@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,13 +15,19 @@ THREADS = int(os.environ.get("GOSSAN_THREADS") or min(os.cpu_count() or 1, 16))
 def prepare_libraries() -> None:
     """Call it before they are imported."""
     # Offline, PROJ's network turns coordinates into infinity. GDAL's cache would otherwise take 5% of the memory.
-    os.environ |= {"PROJ_NETWORK": "OFF", "GDAL_CACHEMAX": "256"}
+    os.environ |= {"PROJ_NETWORK": "OFF", "GDAL_CACHEMAX": "128"}
     # Conda's PROJ finds its database only in an activated environment. Wheels bring their own.
     found, base = find_spec("rasterio"), Path(sys.base_prefix)
     if found and found.origin and Path(found.origin).is_relative_to(base):
         for folder in (base / "share" / "proj", base / "Library" / "share" / "proj"):
             if (base / "conda-meta").is_dir() and folder.is_dir():
                 os.environ.setdefault("PROJ_DATA", str(folder))
+
+
+def is_gpu_full(error: Exception) -> bool:
+    """torch has a class for this, but cuBLAS, cuDNN and Apple's GPUs only say so."""
+    said = re.search("out of memory|ALLOC_FAILED", str(error))
+    return isinstance(error, RuntimeError) and (type(error).__name__ == "OutOfMemoryError" or bool(said))
 
 
 def explain(error: Exception) -> str:
@@ -33,6 +40,8 @@ def explain(error: Exception) -> str:
         )
     if isinstance(error, MemoryError):
         return "The computer ran out of memory. Use a larger cell size or a smaller extent."
+    if is_gpu_full(error):
+        return "The GPU ran out of memory. Close other programs that use it, or set DEVICE to 'cpu'."
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return "The disk is full. Free some space or choose another folder."
     return f"Gossan failed unexpectedly ({type(error).__name__}: {error}). Please report it with the log above."

@@ -1,4 +1,7 @@
-"""Runs jobs in turn. It reads each as a line of JSON, and answers with a line of JSON for each event."""
+"""Runs jobs in turn. It reads each as a line of JSON, and answers with a line of JSON for each event.
+
+A job without arguments only loads its task.
+"""
 
 import gc
 import importlib
@@ -11,6 +14,7 @@ import threading
 import time
 import traceback
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any, TextIO
 
 from . import journal
@@ -19,6 +23,7 @@ from .files.layer import Layer
 from .runtime import explain, prepare_libraries
 
 MOST_IDLE_MEMORY = 0.1
+UNUSED_BY_IMPORTS = ("geopandas", "pandas", "pyarrow", "coverage")
 
 
 class Channel(logging.Handler):
@@ -61,14 +66,26 @@ def decode(value: dict[str, Any]) -> object:
     return Layer(**value["layer"]) if value.keys() == {"layer"} else value
 
 
+def load(task: str) -> ModuleType:
+    # Libraries look for these and can do without them, and they take longer to import than a small job takes to run.
+    hidden = [name for name in UNUSED_BY_IMPORTS if name not in sys.modules]
+    sys.modules |= dict.fromkeys(hidden)  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        return importlib.import_module(f".tasks.{task}", __package__)
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+        # The libraries' own objects need not be searched for garbage.
+        gc.freeze()
+        gc.enable()
+
+
 def work(job: dict[str, Any]) -> dict[str, Any]:
     # Temporary files go where QGIS can remove them, even after killing the worker.
     tempfile.tempdir = os.environ["TMPDIR"] = job["scratch"]
-    task = importlib.import_module(f".tasks.{job['task']}", __package__)
-    # The libraries' own objects need not be searched for garbage.
-    gc.freeze()
     with journal.recorded_problems():
-        result = task.run(**job["arguments"]) or {}
+        result = load(job["task"]).run(**job["arguments"]) or {}
     # This closes the job's files, which Windows would otherwise keep locked.
     gc.collect()
     return result
@@ -97,6 +114,9 @@ def main() -> None:
         if not number:
             threading.Thread(target=exit_with, args=[job["parent"]], daemon=True).start()
         try:
+            if "arguments" not in job:
+                load(job["task"])
+                continue
             result = work(job)
         except Exception as error:
             channel.send(error=explain(error), detail="" if isinstance(error, InputError) else traceback.format_exc())

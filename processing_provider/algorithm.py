@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from contextlib import nullcontext
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +23,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..core_models.errors import InputError
 from ..core_models.staging import staged
 from .arguments import argument, is_blank
-from .engine import run_job
+from .engine import loading, run_job
 from .export import Exporter
 from .parameters import Parameter
 from .processes import check_cancelled
@@ -87,8 +88,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         try:
             with TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(context), ignore_cleanup_errors=True) as scratch:
                 exporter = Exporter(scratch, context, feedback)
-                inputs = [definition for definition in self.parameterDefinitions() if not definition.isDestination()]
-                values = {definition.name(): argument(definition, parameters, exporter) for definition in inputs}
+                values = self._arguments(parameters, exporter)
                 with staged(files, folders, filter(None, exporter.inputs)) as paths:
                     arguments = {name.lower(): value for name, value in (values | paths).items() if value is not None}
                     results = self.execute(arguments, scratch, feedback)
@@ -104,6 +104,12 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
     def execute(self, arguments: dict[str, Any], scratch: str, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         return run_job(self.name(), arguments, scratch, feedback)
+
+    def _arguments(self, parameters: dict[str, Any], exporter: Exporter) -> dict[str, object]:
+        inputs = [definition for definition in self.parameterDefinitions() if not definition.isDestination()]
+        has_layers = any(definition.type() in ("source", "raster", "multilayer") for definition in inputs)
+        with loading(self.name()) if has_layers else nullcontext():
+            return {definition.name(): argument(definition, parameters, exporter) for definition in inputs}
 
     def _destinations(
         self, parameters: dict[str, Any], context: QgsProcessingContext

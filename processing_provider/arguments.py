@@ -36,8 +36,11 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
 
     if kind == "source":
         source = loaded(read.parameterAsSource(*asked))
-        whole_layer = value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
-        return exporter.features(source, read.parameterAsVectorLayer(definition, whole_layer, exporter.context))
+        is_whole = True
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            is_whole = not (value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0)
+            value = value.source
+        return exporter.features(source, read.parameterAsVectorLayer(definition, value, exporter.context), is_whole)
     if kind == "raster" and is_gatan(value):
         exporter.inputs.append(str(value))
         return value

@@ -6,7 +6,8 @@ The worker then waits a while for another job, because loading its libraries tak
 import json
 import os
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,7 +15,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
-from .interpreter import environment, find_python
+from .interpreter import available_python, environment, find_python
 from .processes import Process, check_cancelled
 
 ROOT = str(Path(__file__).parents[1])
@@ -31,10 +32,13 @@ class Worker:
         self.setting, self.log = (python, variables, os.getcwd()), TemporaryFile()  # noqa: SIM115
         self.process = Process([python, "-c", BOOTSTRAP, ROOT], variables, self.log)
 
-    def work(self, job: dict[str, Any], feedback: QgsProcessingFeedback) -> Event:
-        """Pass events on, and give the last: a result, an error, or nothing if the worker died."""
+    def send(self, **job: object) -> None:
+        line = json.dumps({**job, "parent": os.getpid()}, default=lambda layer: {"layer": asdict(layer)})
         with suppress(OSError):
-            self.process.send(json.dumps(job, default=lambda layer: {"layer": asdict(layer)}).encode())
+            self.process.send(line.encode())
+
+    def answer(self, feedback: QgsProcessingFeedback) -> Event:
+        """Pass events on, and give the last: a result, an error, or nothing if the worker died."""
         # A Python's own start-up files may print before the worker takes over the pipe.
         lines = (
             line for line in self.process.lines(feedback) if line.startswith(b'{"') and line.rstrip().endswith(b"}")
@@ -101,13 +105,28 @@ def _worker_for(python: Path) -> Worker:
     return Worker(python, variables)
 
 
+@contextmanager
+def loading(task: str) -> Iterator[None]:
+    """Has a worker load the task's libraries while the block exports its layers."""
+    if python := available_python():
+        worker = _worker_for(python)
+        worker.send(task=task)
+        bench.keep(worker)
+    try:
+        yield
+    except BaseException:
+        bench.release()
+        raise
+
+
 def run_job(
     task: str, arguments: dict[str, Any], scratch: str, feedback: QgsProcessingFeedback, python: Path | None = None
 ) -> dict[str, Any]:
     python, last = python or find_python(), {}
     worker = _worker_for(python)
     try:
-        last = worker.work({"task": task, "arguments": arguments, "scratch": scratch, "parent": os.getpid()}, feedback)
+        worker.send(task=task, arguments=arguments, scratch=scratch)
+        last = worker.answer(feedback)
     finally:
         if last.get("is_reusable"):
             bench.keep(worker)

@@ -49,7 +49,7 @@ class Exporter:
 
     def layer(self, layer: QgsMapLayer) -> Layer:
         if isinstance(layer, QgsVectorLayer):
-            return self.features(QgsProcessingFeatureSource(layer, self.context), layer)
+            return self.features(QgsProcessingFeatureSource(layer, self.context), layer, True)
         if not isinstance(layer, QgsRasterLayer):
             raise QgsProcessingException(f"'{layer.name()}' is neither a raster nor a vector layer.")
         self.inputs.append(file_of(layer))
@@ -58,9 +58,11 @@ class Exporter:
         nodata = [[_limits(span.min(), span.max()) for span in provider.userNoDataValues(band)] for band in bands]
         # A band without a nodata value of its own also reports that it does not use one.
         own = [provider.useSourceNoDataValue(band) or not provider.sourceHasNoDataValue(band) for band in bands]
-        return Layer(layer.source() if on_disk else self._copy(layer), _name(layer), crs_text(layer.crs()), nodata, own)
+        return Layer(
+            layer.source() if on_disk else self._copy_cells(layer), _name(layer), crs_text(layer.crs()), nodata, own
+        )
 
-    def features(self, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None) -> Layer:
+    def features(self, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None, is_whole: bool) -> Layer:
         name = _name(layer) if layer else source.sourceName()
         if layer:
             self.inputs.append(file_of(layer))
@@ -68,6 +70,10 @@ class Exporter:
             raise QgsProcessingException(
                 f"'{name}' is a table without geometry. Make points of it with 'Import assays' first."
             )
+        path = (is_whole and layer and _as_stored(layer)) or self._copy_features(source, name)
+        return Layer(path, name, crs_text(source.sourceCrs()), is_vector=True)
+
+    def _copy_features(self, source: QgsProcessingFeatureSource, name: str) -> str:
         path, options = f"{next(self.paths)}.fgb", QgsVectorFileWriter.SaveVectorOptions()
         options.driverName, options.fileEncoding, options.layerOptions = "FlatGeobuf", "UTF-8", ["SPATIAL_INDEX=NO"]
         # Unknown, because one shapefile may hold both single and multipart shapes.
@@ -88,9 +94,9 @@ class Exporter:
         del writer
         if failed:
             raise QgsProcessingException(f"'{name}' could not be copied for the engine. Is the disk full? {message}")
-        return Layer(path, name, crs_text(source.sourceCrs()), is_vector=True)
+        return path
 
-    def _copy(self, layer: QgsRasterLayer) -> str:
+    def _copy_cells(self, layer: QgsRasterLayer) -> str:
         if not layer.width():
             raise QgsProcessingException(f"'{layer.name()}' has no cells of its own. Save it as a GeoTIFF first.")
         path, pipe = f"{next(self.paths)}.tif", QgsRasterPipe()
@@ -101,6 +107,19 @@ class Exporter:
         if outcome != Qgis.RasterFileWriterResult.Success:
             raise QgsProcessingException(f"'{layer.name()}' could not be copied for the engine. Save it as a GeoTIFF.")
         return path
+
+
+def _as_stored(layer: QgsVectorLayer) -> str:
+    """Where the engine can read the layer for itself, if QGIS shows just what a GeoPackage holds; else blank."""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    path, chosen = str(parts.get("path") or ""), parts.get("layerName")
+    plain = layer.source() == (f"{path}|layername={chosen}" if chosen else path) and path.lower().endswith(".gpkg")
+    if not (plain and layer.providerType() == "ogr" and layer.crs().isValid() and Path(path).is_file()):
+        return ""
+    if layer.isEditable() or layer.subsetString() or layer.fields().names() != layer.dataProvider().fields().names():
+        return ""
+    # Without a name QGIS opens the first of several layers, where the engine would ask which.
+    return layer.source() if chosen or layer.dataProvider().subLayerCount() == 1 else ""
 
 
 def _name(layer: QgsMapLayer) -> str:

@@ -24,7 +24,7 @@ def create(path: str | Path, grid: Grid, legend: Legend) -> Iterator[Callable[[T
     """A function that writes a tile of places in the legend, which are negative where there is no value."""
     kind = np.uint8 if max(legend.codes) < 255 else np.uint16
     codes = np.array([*legend.codes, np.iinfo(kind).max], kind)
-    storage = {"dtype": codes.dtype.name, "nodata": int(codes[-1]), "predictor": 1, "photometric": "palette"}
+    storage = {"dtype": codes.dtype.name, "nodata": int(codes[-1]), "photometric": "palette"}
     with rasters.new_geotiff(path, grid, [Band("mineral", "category")], **storage) as dataset:
         dataset.write_colormap(1, {entry.code: entry.rgb for entry in legend.entries})
         rows = [[entry.code, entry.name, entry.colour] for entry in legend.entries]

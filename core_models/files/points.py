@@ -34,7 +34,7 @@ class Points:
         places, rows = shapely.get_coordinates(features.shapes, return_index=True)
         finite = np.isfinite(places).all(axis=1)
         self._places, self._rows = systems.unwrapped(places[finite], self.crs), rows[finite]
-        if unplaced := len(features.shapes) - len(np.unique(self._rows)):
+        if unplaced := len(features.shapes) - np.count_nonzero(np.bincount(self._rows)):
             journal.warn(f"{unplaced:,} feature(s) of '{self.name}' have no location, and are left out.")
         self._kept = ~find_strays(self._places)
         if len(self.places) < 3 or not np.ptp(self.places, axis=0).any():

@@ -21,6 +21,7 @@ from ..evidence.band import Band, looks_categorical
 from ..runtime import THREADS
 from ..tiling import Tile, read_padded, tiles
 from . import crs as systems
+from .block_cache import make_room
 from .grid import Grid
 from .layer import Source, as_layer
 
@@ -134,6 +135,7 @@ class Raster:
 
     def _read_inside(self, tile: Tile) -> np.ndarray:
         dataset, window = self.dataset, window_of(tile)
+        make_room(dataset, tile)
         values = np.empty((len(self.indexes), *tile.shape), np.float32)
         scales, offsets, flags = dataset.scales, dataset.offsets, dataset.mask_flag_enums
         try:
@@ -212,15 +214,14 @@ def new_geotiff(path: str | Path, grid: Grid, bands: Sequence[Band], **storage: 
         "transform": grid.transform,
         "crs": grid.crs,
         "tiled": True,
-        "blockxsize": BLOCK_SIDE,
-        "blockysize": BLOCK_SIDE,
+        "blockxsize": min(BLOCK_SIDE, -(-grid.shape[1] // 16) * 16),
+        "blockysize": min(BLOCK_SIDE, -(-grid.shape[0] // 16) * 16),
         "interleave": "band",
-        "compress": "deflate",
-        "zlevel": 1,
-        "predictor": 3,
-        "num_threads": THREADS,
         "bigtiff": "if_safer",
     }
+    # Codes shrink to almost nothing. Measurements would lose only a third, and take ten times as long to write.
+    if all(band.is_category for band in bands):
+        profile |= {"compress": "deflate", "zlevel": 1, "num_threads": THREADS}
     try:
         with rasterio.open(path, "w", **profile | storage) as dataset:
             for index, band in enumerate(bands, 1):

@@ -1,8 +1,13 @@
 """Vector layers in and out."""
 
+import glob
+import re
+import shutil
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyogrio.raw
@@ -17,6 +22,21 @@ from .grid import Grid
 from .layer import VECTOR_DRIVERS, Source, as_layer, layer_name
 
 
+@contextmanager
+def _plainly_named(path: str | Path, is_output: bool = False) -> Iterator[str]:
+    """pyogrio takes a path for a URL, and cuts it at a ! or a ;. Such a file and its sidecars are stood in for."""
+    own = Path(path)
+    if not (re.search("[!;]", str(path)) and own.parent.is_dir()):
+        yield str(path)
+        return
+    with TemporaryDirectory() as folder:
+        for part in () if is_output else own.parent.glob(f"{glob.escape(own.stem)}.*"):
+            shutil.copy(part, Path(folder, "layer" + part.name.removeprefix(own.stem)))
+        yield str(Path(folder, "layer" + own.suffix))
+        for part in Path(folder).iterdir() if is_output else ():
+            shutil.copy(part, own.with_name(own.stem + part.name.removeprefix("layer")))
+
+
 class Features:
     """A layer's shapes and attribute columns."""
 
@@ -25,17 +45,22 @@ class Features:
         self.name = layer.name
         try:
             path, _, chosen = layer.path.partition("|layername=")
-            if not chosen and len(names := [name for name, kind in pyogrio.list_layers(path) if kind]) > 1:
-                raise InputError(
-                    f"'{self.name}' has the layers {listing(names)}. Give it as {path}|layername={names[0]}"
-                )
-            meta, _, encoded, columns = pyogrio.raw.read(path, chosen or next(iter(names), None), force_2d=True)
+            with _plainly_named(path) as readable:
+                if not chosen and len(names := [name for name, kind in pyogrio.list_layers(readable) if kind]) > 1:
+                    raise InputError(
+                        f"'{self.name}' has the layers {listing(names)}. Give it as {path}|layername={names[0]}"
+                    )
+                which = chosen or next(iter(names), None)
+                meta, ids, encoded, columns = pyogrio.raw.read(readable, which, force_2d=True, return_fids=True)
+                # QGIS shows a GeoPackage's key as a field.
+                key = pyogrio.read_info(readable, which)["fid_column"]
         except (DataSourceError, DataLayerError) as error:
             raise InputError(f"'{self.name}' cannot be read as a vector layer: {error}") from error
         if encoded is None:
             raise InputError(f"'{self.name}' is a table without geometry. Import it with its coordinate columns.")
         self.crs = systems.usable(layer.crs or meta["crs"])
-        self.columns: dict[str, np.ndarray] = dict(zip(meta["fields"], columns, strict=True))
+        self.columns: dict[str, np.ndarray] = {key: ids} if key else {}
+        self.columns.update(zip(meta["fields"], columns, strict=True))
         self.shapes: np.ndarray = shapely.from_wkb(encoded, on_invalid="ignore")
         if shapely.is_missing(self.shapes).all() or shapely.is_empty(self.shapes).all():
             raise InputError(f"'{self.name}' has no features with a location. Check its filter and selection.")
@@ -117,10 +142,10 @@ def save(path: str | Path, shapes: np.ndarray, kind: str, columns: Mapping[str, 
         "FlatGeobuf": {"SPATIAL_INDEX": "NO"},
     }
     try:
-        with warnings.catch_warnings():
+        with _plainly_named(path, is_output=True) as writable, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "'crs' was not provided")
             pyogrio.raw.write(
-                str(path),
+                writable,
                 shapely.to_wkb(shapes),
                 list(columns.values()),
                 list(columns),
