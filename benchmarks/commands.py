@@ -1,9 +1,12 @@
 """Measuring a whole command."""
 
 import subprocess
+import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import psutil
@@ -34,3 +37,12 @@ def measure(command: Sequence[object], environment: Mapping[str, str]) -> Cost:
 
 def ours(profile: Profile, algorithm: str, **parameters: object) -> Cost:
     return measure(profile.command(algorithm, **parameters), profile.environment)
+
+
+def run_parts(*parts: Callable[[Profile, Path], None]) -> None:
+    """Those that the command line names, or all. Each gets a new profile and an empty folder."""
+    named = {part.__name__: part for part in parts}
+    for chosen in sys.argv[1:] or named:
+        with TemporaryDirectory() as scratch:
+            named[chosen](Profile(Path(scratch, "profile")), Path(scratch))
+        sys.stdout.flush()

@@ -8,7 +8,6 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import geopandas
 import numpy as np
@@ -21,7 +20,7 @@ from scripts.profile import Profile
 from tests.builders import centres, centres_of, dipoles, north_up, read, write_raster
 
 from . import DATA
-from .commands import measure, ours
+from .commands import measure, ours, run_parts
 from .paper_stack import timed
 
 PEERS = ROOT / ".conda-peers"
@@ -155,8 +154,4 @@ def warm(profile: Profile, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (gstat, gmt, harmonica, warm)}
-    for chosen in sys.argv[1:] or parts:
-        with TemporaryDirectory() as scratch:
-            parts[chosen](Profile(Path(scratch, "profile")), Path(scratch))
-        sys.stdout.flush()
+    run_parts(gstat, gmt, harmonica, warm)

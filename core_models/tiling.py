@@ -1,5 +1,7 @@
 """Cutting a grid into tiles, and reading beyond its edges."""
 
+import math
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,12 +10,14 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from .runtime import THREADS
+from . import journal
+from .runtime import THREADS, is_gpu_full
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 TILE_SIZE = 512
+SMALLEST_SIDE = 32
 
 
 class Tile(NamedTuple):
@@ -87,6 +91,27 @@ def tiles(shape: tuple[int, int], size: int = TILE_SIZE, width: int | None = Non
         for row in range(0, shape[0], size)
         for column in range(0, shape[1], width or size)
     ]
+
+
+def shrinking(work: Callable[[Tile], R], parts: Iterable[Tile], step: int = SMALLEST_SIDE) -> Iterator[tuple[Tile, R]]:
+    """Tiles with their results. If the GPU's memory runs out, the rest are cut smaller, at multiples of `step`."""
+    waiting, side = deque(parts), math.inf
+    while waiting:
+        if max((tile := waiting.popleft()).shape) > side:
+            pieces = [
+                Tile(tile.row + row, tile.column + column, *shape)
+                for row, column, *shape in tiles(tile.shape, int(side))
+            ]
+            waiting.extendleft(reversed(pieces))
+            continue
+        try:
+            yield tile, work(tile)
+        except RuntimeError as error:
+            if not is_gpu_full(error) or max(tile.shape) <= step:
+                raise
+            journal.warn("The GPU is short of memory, so it is given smaller tiles. The result is the same.")
+            side = math.ceil(max(tile.shape) / 2 / step) * step
+            waiting.appendleft(tile)
 
 
 def read_padded(tile: Tile, shape: tuple[int, int], count: int, read: Callable[[Tile], np.ndarray]) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from .. import journal
 from ..errors import InputError
 from ..geochemistry.names import names_an_analyte
+from ..tiling import threaded
 
 RANK_KNOTS = 512
 # Half rank, which no outlier disturbs, and half standard score, which keeps a strong anomaly above a weak one.
@@ -28,8 +29,10 @@ class Scaler:
         """Scale (band, ...) values."""
         scaled = values.astype(np.float32)
         if self.knots.size:
-            for band, (marks, ranks) in enumerate(zip(*self.knots, strict=True)):
-                scaled[band] = np.interp(scaled[band], marks, ranks)
+            for band, ranks in enumerate(
+                threaded(lambda n: np.interp(scaled[n], *self.knots[:, n]), range(len(scaled)))
+            ):
+                scaled[band] = ranks
         if (parts := self.floors > 0).any():
             logs = np.log(np.maximum(scaled[parts].T, self.floors[parts]).T)
             scaled[parts] = logs - logs.mean(axis=0)

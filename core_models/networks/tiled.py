@@ -8,7 +8,7 @@ import torch
 
 from .. import journal
 from ..devices import reduced_precision
-from ..tiling import Tile, tiles
+from ..tiling import Tile, shrinking, tiles
 
 LARGEST_SIDE = 2048
 
@@ -23,14 +23,19 @@ def tiled_scores(
     """
     halo, stride, device = network.halo, network.stride, next(network.parameters()).device
     network.eval()
-    whole = shape[0] * shape[1] <= side**2
-    for tile in journal.counted(tiles(shape, max(shape) if whole else side - 2 * halo)):
+
+    def score(tile: Tile) -> tuple[torch.Tensor, np.ndarray]:
         outer = tile.grown(halo).clipped(shape)
         values, inside = torch.from_numpy(read(outer)), tile.within(outer).slices
         gaps = values[0][inside].isnan().numpy()
         rim = (0, -outer.width % stride, 0, -outer.height % stride)
         values = torch.nn.functional.pad(values.nan_to_num_()[None], rim, "replicate")
         with torch.inference_mode(), reduced_precision(device):
-            scores = network(values.to(device, memory_format=torch.channels_last))[0]
-        yield tile, scores[:, *inside], gaps
-        del scores, values
+            return network(values.to(device, memory_format=torch.channels_last))[0, :, *inside], gaps
+
+    whole, done = shape[0] * shape[1] <= side**2, 0
+    for tile, found in shrinking(score, tiles(shape, max(shape) if whole else side - 2 * halo), stride):
+        yield tile, *found
+        del found
+        done += tile.height * tile.width
+        journal.progress(done / (shape[0] * shape[1]))

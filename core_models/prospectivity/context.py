@@ -1,5 +1,7 @@
 """Each channel's mean and variability around a cell, at doubling scales."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..tiling import threaded
@@ -31,6 +33,29 @@ def _trim(values: np.ndarray, rim: int) -> np.ndarray:
     return values[..., rim : values.shape[-2] - rim, rim : values.shape[-1] - rim]
 
 
+def _pyramid(values: np.ndarray, depth: int) -> Iterator[np.ndarray]:
+    """Weighted sums at each level. That of level n lacks a rim of `2**n - 1`."""
+    yield values
+    for level in range(depth):
+        yield (values := _smooth(values, 2**level))
+
+
+def _counts(block: np.ndarray, depth: int) -> list[np.ndarray]:
+    return [np.where(count > 0, count, np.nan) for count in _pyramid((~np.isnan(block[0])).astype(np.float32), depth)]
+
+
+def _sums(channel: np.ndarray, depth: int) -> Iterator[np.ndarray]:
+    """Of the values and of their squares."""
+    values = np.where(np.isnan(channel), 0, channel)
+    return _pyramid(np.array([values, values * values]), depth)
+
+
+def _summarise(sums: np.ndarray, count: np.ndarray, level: int, out: np.ndarray) -> None:
+    mean = np.divide(sums[0], count, out=out[level])
+    if level:
+        np.sqrt(np.maximum(sums[1] / count - mean * mean, 0), out=out[len(out) // 2 + level])
+
+
 class Context:
     """The surroundings of every cell in a block whose rim is `2**depth - 1` cells.
 
@@ -40,38 +65,36 @@ class Context:
     """
 
     def __init__(self, block: np.ndarray, depth: int) -> None:
-        self.depth = depth
-        halo = 2**depth - 1
-        height, width = _trim(block[0], halo).shape
+        height, width = _trim(block[0], 2**depth - 1).shape
         self.summaries = np.empty((len(block), 2 * depth + 1, height, width), np.float32)
         self.means = [np.empty((len(block), height + 2 * 2**n, width + 2 * 2**n), np.float32) for n in range(depth)]
-        counts = [(~np.isnan(block[0])).astype(np.float32)]
-        for level in range(depth):
-            counts.append(_smooth(counts[-1], 2**level))
-        counts = [np.where(count > 0, count, np.nan) for count in counts]
+        counts = _counts(block, depth)
 
-        def summarise(channel: int) -> None:
-            values = np.where(np.isnan(block[channel]), 0, block[channel])
-            sums = np.array([values, values * values])
-            for level, count in enumerate(counts):
-                rim = halo + 1 - 2**level
-                mean, square = _trim(sums, rim) / _trim(count, rim)
-                self.summaries[channel, level] = mean
-                if level:
-                    self.summaries[channel, depth + level] = np.sqrt(np.maximum(square - mean * mean, 0))
+        def fill(channel: int) -> None:
+            for level, (sums, count) in enumerate(zip(_sums(block[channel], depth), counts, strict=True)):
+                rim = 2**depth - 2**level
+                _summarise(_trim(sums, rim), _trim(count, rim), level, self.summaries[channel])
                 if level < depth:
-                    self.means[level][channel] = _trim(sums[0], rim - 2**level) / _trim(count, rim - 2**level)
-                    sums = _smooth(sums, 2**level)
+                    np.divide(_trim(sums[0], rim - 2**level), _trim(count, rim - 2**level), self.means[level][channel])
 
-        list(threaded(summarise, range(len(block))))
+        list(threaded(fill, range(len(block))))
 
-    def describe(self, cells: np.ndarray) -> np.ndarray:
-        """(n, channel, value): the summaries, then each level's window."""
-        parts = [self.summaries[:, :, *cells.T]]
-        for level, means in enumerate(self.means):
-            taps = cells + (TAPS[:, None] + 1) * 2**level
-            parts.append(means[:, taps[..., 0], taps[..., 1]])
-        return np.concatenate(parts, axis=1).transpose(2, 0, 1)
+
+def describe(block: np.ndarray, cells: np.ndarray, depth: int) -> np.ndarray:
+    """(n, channel, value): what `Context` holds for only these cells. The summaries, then each level's window."""
+    counts, values = _counts(block, depth), np.empty((len(block), 11 * depth + 1, len(cells)), np.float32)
+
+    def fill(channel: int) -> None:
+        summaries, windows = np.split(values[channel], [2 * depth + 1])
+        for level, (sums, count) in enumerate(zip(_sums(block[channel], depth), counts, strict=True)):
+            places = cells + 2**depth - 2**level
+            _summarise(sums[:, *places.T], count[*places.T], level, summaries)
+            if level < depth:
+                rows, columns = np.moveaxis(places + TAPS[:, None] * 2**level, 2, 0)
+                windows[9 * level : 9 * level + 9] = sums[0, rows, columns] / count[rows, columns]
+
+    list(threaded(fill, range(len(block))))
+    return values.transpose(2, 0, 1)
 
 
 def summaries_of(samples: np.ndarray, depth: int) -> np.ndarray:

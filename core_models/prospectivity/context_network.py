@@ -21,7 +21,7 @@ NOISE, CHANNEL_DROPOUT = 1.0, 0.2
 # Having trained on disturbed inputs, the network is too sure of clean ones.
 TEMPERATURE = 2
 MIN_SPREAD = 0.1
-STRIP_CELLS = 16_384
+STRIP_CELLS = 4_096
 
 
 class ContextNetwork(nn.Module):
@@ -46,21 +46,37 @@ class ContextNetwork(nn.Module):
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         """(member, n) logits for standardised (member or 1, n, level, channel, 3, 3) windows."""
-        return self._join(torch.einsum("mlkv,mnlv->mlkn", self.kernels.flatten(3), windows.flatten(3)))
-
-    def dense(self, means: list[torch.Tensor]) -> torch.Tensor:
-        """(member, cell) logits for a whole block, from each level's means with their rim."""
-        responses = []
-        for level, grid in enumerate(means):
-            grid = ((grid - self.centre[level]) / self.spread[level]).nan_to_num_()
-            response = functional.conv2d(grid[None], self.kernels[:, level].flatten(0, 1), dilation=2**level)
-            responses.append(response[0].flatten(1).unflatten(0, (len(self.kernels), -1)))
-        return self._join(torch.stack(responses, dim=1))
-
-    def _join(self, responses: torch.Tensor) -> torch.Tensor:
+        responses = torch.einsum("mlkv,mnlv->mlkn", self.kernels.flatten(3), windows.flatten(3))
         features = (responses + self.kernel_bias).relu_().flatten(1, 2)
         hidden = torch.baddbmm(self.hidden_bias, self.hidden, features).relu_()
         return torch.baddbmm(self.decision_bias, self.decision, hidden)[:, 0]
+
+    def dense(self, means: list[torch.Tensor], rows: int) -> torch.Tensor:
+        """(member, cell) logits for a whole block, from each level's means with their rim, so many rows at a time."""
+        members, levels, kernels = self.kernels.shape[:3]
+        grids = [
+            _last(grid[None]).sub_(centre).div_(spread).nan_to_num_()
+            for grid, centre, spread in zip(means, self.centre, self.spread, strict=True)
+        ]
+        weights = [_last(self.kernels[:, level].flatten(0, 1)) for level in range(levels)]
+        hidden, decision = (layer.flatten(0, 1)[..., None, None] for layer in (self.hidden, self.decision))
+        height, width = (side - 2 for side in means[0].shape[1:])
+        logits = []
+        for row in range(0, height, rows):
+            features = grids[0].new_empty(1, min(rows, height - row), width, members, levels, kernels)
+            for level, grid in enumerate(grids):
+                strip, bias = grid[:, :, row : row + rows + 2 * 2**level], self.kernel_bias[:, level].flatten()
+                response = functional.conv2d(strip, weights[level], bias, dilation=2**level).permute(0, 2, 3, 1)
+                torch.clamp_min(response.unflatten(3, (members, kernels)), 0, out=features[..., level, :])
+            joined = features.flatten(3).permute(0, 3, 1, 2)
+            joined = functional.conv2d(joined, hidden, self.hidden_bias.flatten(), groups=members).relu_()
+            logits.append(functional.conv2d(joined, decision, self.decision_bias.flatten(), groups=members)[0])
+        return torch.cat(logits, dim=1).flatten(1)
+
+
+def _last(values: torch.Tensor) -> torch.Tensor:
+    """A copy with its channels last, which convolutions are quickest on."""
+    return values.clone(memory_format=torch.channels_last)
 
 
 class NetworkCommittee:
@@ -115,11 +131,7 @@ class NetworkCommittee:
         height, width = context.summaries.shape[2:]
         means = [torch.from_numpy(grid).to(self.device) for grid in context.means]
         rows = max(STRIP_CELLS // width, 1) if self.device.type == "cpu" else height
-        strips = [
-            self.network.dense([grid[:, row : row + rows + 2 * 2**level] for level, grid in enumerate(means)])
-            for row in range(0, height, rows)
-        ]
-        return squash(torch.cat(strips, dim=1).cpu().numpy() / TEMPERATURE)
+        return squash(self.network.dense(means, rows).cpu().numpy() / TEMPERATURE)
 
     def arrays(self) -> Arrays:
         return training.weights_of(self.network)

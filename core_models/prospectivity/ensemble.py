@@ -7,7 +7,7 @@ import numpy as np
 from .. import journal
 from ..arrays import Arrays, group, grouped
 from ..defaults import Training
-from .context import Context, depth_for
+from .context import Context, depth_for, describe
 from .labels import Labels
 from .scorer import Channels, Curve
 
@@ -75,14 +75,14 @@ class Ensemble:
         return self
 
     def describe(self, block: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        return Context(block, self.depth).describe(cells)
+        return describe(block, cells, self.depth)
 
     def _blend(self, scores: dict[str, np.ndarray]) -> np.ndarray:
         """(score or spread, n)."""
         weights = np.concatenate([np.full(len(part), self.shares[name] / len(part)) for name, part in scores.items()])
         members = np.vstack(list(scores.values()))
-        mean = weights @ members
-        return np.array([mean, np.sqrt(weights @ (members - mean) ** 2)])
+        mean = np.einsum("m,mn->n", weights, members)
+        return np.array([mean, np.sqrt(np.einsum("m,mn->n", weights, (members - mean) ** 2))])
 
     def score_samples(self, samples: np.ndarray) -> np.ndarray:
         return self._blend({name: part.score_samples(samples, self.depth) for name, part in self.committees.items()})[0]

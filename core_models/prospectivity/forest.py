@@ -1,11 +1,11 @@
 """Randomised trees, each grown against its own draw of unlabelled ground."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import cycle, islice
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from .. import journal
 from ..arrays import Arrays
@@ -14,6 +14,7 @@ from ..errors import InputError
 from ..tiling import threaded
 from .context import Context, summaries_of, summary_levels
 from .scorer import Curve
+from .voting import PATCH, count_votes
 
 
 class Recipe(NamedTuple):
@@ -33,8 +34,7 @@ DEEP = (Recipe("random", 2, 1, 1, np.inf), Recipe("best", 1, 1, 1, 0), Recipe("b
 MIN_FEATURES = 15
 TREES_PER_MEMBER = 96
 MIN_NEGATIVES = 20
-CHUNK = 256
-BLOCK = 32_768
+BLOCK = 4_096
 
 
 def recipes_for(deposits: int) -> list[Recipe]:
@@ -84,24 +84,29 @@ class Forest:
             np.concatenate(thresholds),
         )
 
-    def votes(self, table: np.ndarray) -> np.ndarray:
-        """(member, n) mean votes for (feature, n) values."""
+    def votes(self, table: np.ndarray, order: np.ndarray) -> np.ndarray:
+        """(member, n) mean votes for (feature, n) values. It is quickest if `order` keeps like cells together."""
         if self.features.max() >= len(table):
             raise InputError("The model file is damaged: its trees do not fit its layers. Train it again.")
-        votes = np.zeros((len(self.roots), table.shape[1]), np.float32)
-
-        def vote(start: int) -> None:
-            end = min(start + BLOCK, table.shape[1])
-            _vote(table, start, end, self.roots, self.children, self.features, self.thresholds, votes)
-
-        list(threaded(vote, range(0, table.shape[1], BLOCK)))
+        votes = np.empty((len(self.roots), table.shape[1]), np.float32)
+        trees = self.roots, self.children, self.features, self._cuts
+        blocks = np.split(order, range(BLOCK, len(order), BLOCK))
+        list(threaded(lambda cells: count_votes(table, cells, *trees, votes), blocks))
         return votes / self.roots.shape[1]
 
+    @cached_property
+    def _cuts(self) -> np.ndarray:
+        """The thresholds rounded down to float32, which parts float32 values just as they do."""
+        cuts = self.thresholds.astype(np.float32)
+        return np.where(cuts > self.thresholds, np.nextafter(cuts, -np.inf), cuts)
+
     def score_samples(self, samples: np.ndarray, depth: int) -> np.ndarray:
-        return self.votes(summaries_of(samples, depth))
+        return self.votes(summaries_of(samples, depth), np.arange(len(samples)))
 
     def score_context(self, context: Context) -> np.ndarray:
-        return self.votes(context.summaries.reshape(-1, context.summaries[0, 0].size))
+        height, width = context.summaries.shape[2:]
+        squares = (np.arange(height) // PATCH * width)[:, None] + np.arange(width) // PATCH
+        return self.votes(context.summaries.reshape(-1, height * width), np.argsort(squares, None, kind="stable"))
 
     def arrays(self) -> Arrays:
         return asdict(self)
@@ -143,28 +148,3 @@ def _grow(
     with config_context(skip_parameter_validation=True):
         tree.fit(table[rows].take(view, axis=1), rows < len(weights), balance, check_input=False)
     return tree.tree_, view
-
-
-@njit(cache=True, nogil=True)
-def _vote(
-    table: np.ndarray,
-    first: int,
-    last: int,
-    roots: np.ndarray,
-    children: np.ndarray,
-    features: np.ndarray,
-    thresholds: np.ndarray,
-    votes: np.ndarray,
-) -> None:
-    # Neighbouring cells take the same branches, so each tree runs over a chunk of them while it is in cache.
-    for start in range(first, last, CHUNK):
-        for member in range(roots.shape[0]):
-            for root in roots[member]:
-                for cell in range(np.uint64(start), np.uint64(min(start + CHUNK, last))):
-                    node = root
-                    while children[node, 0]:
-                        if table[features[node], cell] > thresholds[node]:
-                            node = children[node, 1]
-                        else:
-                            node = children[node, 0]
-                    votes[member, cell] += thresholds[node]

@@ -13,7 +13,7 @@ from ..tiling import Tile
 from .findings import Findings
 from .learning import restore_scorer
 from .novelty import Novelty
-from .scorer import Scorer
+from .scorer import Scorer, score_whole
 
 KIND = "prospectivity"
 UNFAMILIAR, INCOMPLETE = 1, 2
@@ -37,12 +37,12 @@ class Model:
         result = np.full((3, *lacking.shape), np.nan, np.float32)
 
         def score(block: np.ndarray, cells: np.ndarray) -> None:
-            for out, scores in zip(result, self.scorer.score_block(self.encoder(block), with_spread), strict=False):
+            for out, scores in zip(result, score_whole(self.scorer, self.encoder(block), with_spread), strict=False):
                 np.copyto(out, scores, where=cells)
 
         if complete.any():
             score(values, complete)
-            result[2, complete] = UNFAMILIAR * self.novelty(own[:, complete])
+            result[2, complete] = UNFAMILIAR * self.novelty(own.reshape(len(own), -1))[complete.ravel()]
         # A second pass, so that stand-in values never reach the scores of complete cells.
         if partial.any():
             gaps = np.isnan(values)

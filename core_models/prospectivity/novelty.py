@@ -9,7 +9,7 @@ from ..arrays import Arrays
 REFERENCES = 600
 # Ground is unfamiliar when it is this much further from the references than any training ground is.
 MARGIN = 1.5
-CHUNK = 4_096
+CHUNK = 1_024
 
 
 @dataclass
@@ -51,13 +51,13 @@ class Novelty:
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Whether each of (band, n) cells is unfamiliar."""
-        points, halves = self._points(values), (self.references**2).sum(axis=1) / 2
-        unfamiliar = np.zeros(len(points), bool)
-        for start in range(0, len(points), CHUNK):
-            part = points[start : start + CHUNK]
-            closeness = part @ self.references.T
-            closeness -= halves
-            unfamiliar[start : start + CHUNK] = (part**2).sum(axis=1) - 2 * closeness.max(axis=1) > self.limit**2
+        # With a row of ones under the points, one product gives how near each is to each reference.
+        references = np.column_stack([self.references, -(self.references**2).sum(axis=1) / 2])
+        unfamiliar = np.zeros(values.shape[1], bool)
+        for start in range(0, len(unfamiliar), CHUNK):
+            part = self._points(values[:, start : start + CHUNK])
+            closeness = references @ np.vstack([part.T, np.ones(len(part), np.float32)])
+            unfamiliar[start : start + CHUNK] = (part**2).sum(axis=1) - 2 * closeness.max(axis=0) > self.limit**2
         for band in np.unique(self.codes[:, 0]):
             unfamiliar |= ~np.isin(values[band], self.codes[self.codes[:, 0] == band, 1])
         return unfamiliar

@@ -20,6 +20,7 @@ from ..files.study import Study, open_study
 from ..prospectivity.experiments import Trial, plan
 from ..prospectivity.folds import Folds
 from ..prospectivity.learning import Learner
+from ..prospectivity.scorer import score_whole
 from ..prospectivity.skill import Skill
 from ..prospectivity.validation import cross_validate
 from ..reports.comparison import comparison_page
@@ -99,5 +100,5 @@ def _conduct(trial: Trial, study: Study, deals: list[Folds]) -> tuple[Skill, np.
         scorer = learner.fit(labels)
     scores = np.empty(finer.shape, np.float32)
     for tile in tiles(finer.shape, learner.channels.tile_size):
-        scores[tile.slices] = scorer.score_block(learner.channels.read(tile.grown(scorer.halo)), False)[0]
+        scores[tile.slices] = score_whole(scorer, learner.channels.read(tile.grown(scorer.halo)))[0]
     return validation.model, np.where(study.census.complete, scores[::factor, ::factor], np.nan)
