@@ -1,5 +1,7 @@
 """A magnetic raster as a spectrum, and the field direction on its grid."""
 
+import math
+
 import numpy as np
 import psutil
 from rasterio.enums import Resampling
@@ -31,6 +33,7 @@ def open_spectrum(raster: Raster, padding: float) -> tuple[Spectrum, Grid]:
             f"Filtering '{raster.name}' needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
             "Clip it, or resample it to larger cells."
         )
+    journal.info(f"Filtering needs about {math.ceil(needed / 1e8) / 10:g} GB of memory.")
     return Spectrum(Aligned(raster, grid, Resampling.lanczos).read(grid.whole)[0], grid.steps(), padding), grid
 
 

@@ -81,10 +81,10 @@ def _bridge(values: np.ndarray, length: int) -> np.ndarray:
     fade = np.cos(np.pi / 2 * np.minimum(distance / (0.5 * length + 1), 1)) ** 2
     run = SLOPE_CELLS * (1 - np.exp(-distance / SLOPE_CELLS))
     # Detail along the edge dies away over its own width, as a real field's does; else noise would become stripes.
-    widths = np.minimum(distance * np.linspace(0, np.pi, values.shape[1], endpoint=False, dtype=np.float32), 30)
-    bridge = np.zeros(widths.shape, np.float32)
     reach = length // 2 + 1
-    decay = fade[:reach] * np.exp(-widths[:reach])
+    widths = np.minimum(distance[:reach] * np.linspace(0, np.pi, values.shape[1], endpoint=False, dtype=np.float32), 30)
+    bridge = np.zeros((length, values.shape[1]), np.float32)
+    decay = fade[:reach] * np.exp(-widths)
     for rows, (edge, inner) in ((bridge, values[[-1, -2]]), (bridge[::-1], values[[0, 1]])):
-        rows[:reach] += decay * ((1 + widths[:reach]) * fft.dct(edge) + run[:reach] * fft.dct(edge - inner))
+        rows[:reach] += decay * ((1 + widths) * fft.dct(edge) + run[:reach] * fft.dct(edge - inner))
     return fft.idct(bridge, overwrite_x=True, workers=THREADS)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import defaults
 from ..errors import InputError
-from .spectrum import Spectrum
+from .spectrum import Spectrum, Waves
 
 # Level errors are taken to vary over more than this many line spacings along a line,
 # and under this many across the lines.
@@ -28,40 +28,52 @@ def reduce_to_pole(
     fully would stretch noise into stripes. Past `max_gain` the gain falls away again instead, and
     it does so sooner at wavelengths where the grid holds little but noise.
     """
-    radial = np.maximum(spectrum.radial, np.float32(1e-30))
-    distortion = np.ones((), np.complex64)
-    for inclination, declination in (field, magnetisation or field):
+    directions = field, magnetisation or field
+    for inclination, _ in directions:
         if not abs(inclination) <= 90:
             raise InputError(f"An inclination lies between -90 and 90 degrees, so it cannot be {inclination:g}.")
-        down, level = float(np.sin(np.radians(inclination))), float(np.cos(np.radians(inclination)))
-        distortion = distortion * (down + 1j * level * spectrum.along(declination) / radial)
-    distortion[0, 0] = 1
-    size, limit = np.abs(distortion), np.float32(max_gain)
-    if size.min() < 1 / HARMLESS_GAIN and max_gain > HARMLESS_GAIN:
+
+    def distortion(waves: Waves) -> np.ndarray:
+        radial = waves.radial
+        product, reach = np.ones((), np.complex64), np.maximum(radial, np.float32(1e-30))
+        for inclination, declination in directions:
+            down, level = float(np.sin(np.radians(inclination))), float(np.cos(np.radians(inclination)))
+            product = product * (down + 1j * (level * waves.along(declination) / reach))
+        return np.where(radial, product, 1)
+
+    azimuths = np.linspace(0, np.pi, 720)
+    weakest = np.abs(distortion(Waves(np.sin(azimuths), np.cos(azimuths)))).min()
+    limits = None
+    if weakest < 1 / HARMLESS_GAIN and max_gain > HARMLESS_GAIN:
         wavenumbers, power = radial_power(spectrum)
         noise = max(np.median(power[len(power) * 3 // 4 :]), 1e-300)
-        limits = np.sqrt(power / noise).clip(HARMLESS_GAIN, max_gain)
-        limit = np.interp(radial, wavenumbers, limits).astype(np.float32)
-    spectrum.coefficients *= distortion.conj() / np.maximum(size, 1 / limit) ** 2
+        limits = wavenumbers, np.sqrt(power / noise).clip(HARMLESS_GAIN, max_gain)
+
+    def response(waves: Waves) -> np.ndarray:
+        limit = np.interp(waves.radial, *limits).astype(np.float32) if limits else np.float32(max_gain)
+        seen = distortion(waves)
+        return seen.conj() * np.maximum(np.abs(seen), 1 / limit) ** -2
+
+    spectrum.multiplied(response, spectrum.coefficients)
 
 
 def field(spectrum: Spectrum) -> np.ndarray:
-    return spectrum.filtered(1.0, spectrum.regional())
+    return spectrum.filtered(lambda _: 1.0, spectrum.regional)
 
 
 def upward_continuation(spectrum: Spectrum, height: float) -> np.ndarray:
     if height < 0:
         raise InputError(f"Heights of upward continuation cannot be negative, as {height:g} is.")
-    return spectrum.filtered(_decay(spectrum.radial * float(height)), spectrum.regional())
+    return spectrum.filtered(lambda waves: _decay(waves.radial * float(height)), spectrum.regional)
 
 
 def directional_derivative(spectrum: Spectrum, azimuth: float) -> np.ndarray:
-    return spectrum.filtered(1j * spectrum.along(azimuth), spectrum.regional_slope(azimuth))
+    return spectrum.filtered(lambda waves: 1j * waves.along(azimuth), spectrum.regional_slope(azimuth))
 
 
 def vertical_derivative(spectrum: Spectrum) -> np.ndarray:
     """Positive downwards, so that it is high over a source."""
-    return spectrum.filtered(spectrum.radial)
+    return spectrum.filtered(lambda waves: waves.radial)
 
 
 def total_horizontal_gradient(spectrum: Spectrum) -> np.ndarray:
@@ -78,39 +90,40 @@ def tilt(vertical: np.ndarray, horizontal: np.ndarray) -> np.ndarray:
 
 
 def low_pass(spectrum: Spectrum, shortest: float) -> np.ndarray:
-    return spectrum.filtered(_gaussian(spectrum.radial, shortest), spectrum.regional())
+    return spectrum.filtered(lambda waves: _gaussian(waves.radial, shortest), spectrum.regional)
 
 
 def high_pass(spectrum: Spectrum, longest: float) -> np.ndarray:
-    return spectrum.filtered(1 - _gaussian(spectrum.radial, longest))
+    return spectrum.filtered(lambda waves: 1 - _gaussian(waves.radial, longest))
 
 
 def band_pass(spectrum: Spectrum, shortest: float, longest: float) -> np.ndarray:
     if shortest >= longest:
         raise InputError(f"The shortest wavelength ({shortest:g} m) must be below the longest ({longest:g} m).")
-    return spectrum.filtered(_gaussian(spectrum.radial, shortest) * (1 - _gaussian(spectrum.radial, longest)))
+    return spectrum.filtered(lambda waves: _gaussian(waves.radial, shortest) * (1 - _gaussian(waves.radial, longest)))
 
 
 def decorrugate(spectrum: Spectrum, line_azimuth: float, line_spacing: float) -> np.ndarray:
     """Without the features that are long along the flight lines and narrow across them."""
-    long_along = _gaussian(spectrum.along(line_azimuth), CORRUGATION_ALONG * line_spacing)
-    across = np.minimum(
-        np.abs(spectrum.along(line_azimuth + 90)) * CORRUGATION_ACROSS * line_spacing / (2 * np.pi), 1e3
-    )
-    return spectrum.filtered(1 - long_along * (1 - 1 / (1 + across**6)), spectrum.regional())
+
+    def response(waves: Waves) -> np.ndarray:
+        long_along = _gaussian(waves.along(line_azimuth), CORRUGATION_ALONG * line_spacing)
+        across = np.abs(waves.along(line_azimuth + 90)) * CORRUGATION_ACROSS * line_spacing / (2 * np.pi)
+        return 1 - long_along * (1 - 1 / (1 + np.minimum(across, 1e3) ** 6))
+
+    return spectrum.filtered(response, spectrum.regional)
 
 
 def radial_power(spectrum: Spectrum) -> tuple[np.ndarray, np.ndarray]:
     """Wavenumbers (radians a metre) up to Nyquist, and the mean power density in the ring around each."""
     sides = np.hypot(*spectrum.steps)
     width = 2 * np.pi / (sides * spectrum.shape[::-1]).min()
-    rings = np.rint(spectrum.radial / width).astype(int).ravel()
+    radial = spectrum.waves().radial.ravel()
+    rings = np.rint(radial / width).astype(int)
     counts = np.bincount(rings)
     kept = np.flatnonzero(counts[: int(np.pi / sides.max() / width) + 1])[1:]
     density = np.abs(spectrum.coefficients.ravel()).astype(float) ** 2 * sides.prod() / (~spectrum.missing).sum()
-    wavenumbers, power = (
-        np.bincount(rings, values)[kept] / counts[kept] for values in (spectrum.radial.ravel(), density)
-    )
+    wavenumbers, power = (np.bincount(rings, values)[kept] / counts[kept] for values in (radial, density))
     return wavenumbers, power
 
 

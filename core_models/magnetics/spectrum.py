@@ -1,6 +1,7 @@
 """One Fourier transform of a grid, shared by all its filters."""
 
-from functools import cached_property
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, ndimage
@@ -8,17 +9,49 @@ from scipy import fft, ndimage
 from .. import defaults
 from ..errors import InputError
 from ..runtime import THREADS
+from ..tiling import threaded, tiles
 from .filling import extend, fill_gaps
 
 MIN_SIDE = 4
 MIN_PADDING = 16
+# Few enough that a filter's intermediate results stay in the processor's cache.
+STRIP_VALUES = 2**16
+
+
+class Waves(NamedTuple):
+    """Wavenumbers in radians a metre."""
+
+    east: np.ndarray
+    north: np.ndarray
+
+    @property
+    def radial(self) -> np.ndarray:
+        return np.sqrt(self.east**2 + self.north**2)
+
+    def along(self, azimuth: float) -> np.ndarray:
+        """In a direction given in degrees clockwise from north."""
+        return float(np.sin(np.radians(azimuth))) * self.east + float(np.cos(np.radians(azimuth))) * self.north
+
+
+class Plane(NamedTuple):
+    level: float
+    per_column: float = 0.0
+    per_row: float = 0.0
+
+    def over(self, rows: slice, width: int) -> np.ndarray:
+        across = (self.level + self.per_column * np.arange(width)).astype(np.float32)
+        return across + (self.per_row * np.arange(rows.start, rows.stop)).astype(np.float32)[:, None]
+
+
+NO_PLANE = Plane(0.0)
+Response = Callable[[Waves], np.ndarray | float]
 
 
 class Spectrum:
     """`values` is (row, column) with NaN gaps. `steps` holds metres east and north (its rows) for a step of one
     column and one row (its columns), so any rotation, flip or cell shape is exact.
 
-    Without padding the grid is taken as periodic, and only its mean is set aside.
+    `regional` is set aside before the transform. Without padding the grid is taken as periodic, and that is its mean.
     """
 
     def __init__(
@@ -28,8 +61,9 @@ class Spectrum:
         if min(values.shape) < MIN_SIDE or (~self.missing).sum() < MIN_SIDE**2:
             raise InputError(f"The grid needs values on at least {MIN_SIDE} x {MIN_SIDE} cells to be filtered.")
         self.steps, self.shape = steps, values.shape
-        self.plane = _edge_plane(values, self.missing) if padding_percent else (float(np.nanmean(values)), 0.0, 0.0)
-        anomaly = fill_gaps((values - self.regional()).astype(np.float32, copy=False))
+        self.regional = _edge_plane(values, self.missing) if padding_percent else Plane(float(np.nanmean(values)))
+        anomaly = self.regional.over(slice(0, len(values)), self.shape[1])
+        anomaly = fill_gaps(np.subtract(values, anomaly, out=anomaly))
         if padding_percent:
             height, width = (
                 fft.next_fast_len(side + 2 * max(round(side * padding_percent / 100), MIN_PADDING), real=True)
@@ -38,50 +72,53 @@ class Spectrum:
             anomaly = extend(anomaly, (height, width))
         self.padded_shape = anomaly.shape
         self.coefficients = fft.rfft2(anomaly, workers=THREADS)
+        self.workspace = np.empty_like(self.coefficients)
 
+    def waves(self, rows: slice = slice(None)) -> Waves:
+        """For these rows of the coefficients."""
         per_column = 2 * np.pi * fft.rfftfreq(self.padded_shape[1])[None, :]
-        per_row = 2 * np.pi * fft.fftfreq(self.padded_shape[0])[:, None]
-        # Radians a metre. Leaving out zero terms keeps them one-dimensional on an upright grid.
-        self.east, self.north = (
-            sum(
-                (factor * axis).astype(np.float32)
-                for factor, axis in zip(row, (per_column, per_row), strict=True)
-                if factor
-            )
-            for row in np.linalg.inv(steps).T
+        per_row = 2 * np.pi * fft.fftfreq(self.padded_shape[0])[rows, None]
+        east, north = (
+            (across * per_column).astype(np.float32) + (down * per_row).astype(np.float32)
+            for across, down in np.linalg.inv(self.steps).T
         )
+        return Waves(east, north)
 
-    @cached_property
-    def radial(self) -> np.ndarray:
-        return np.sqrt(self.east**2 + self.north**2)
+    def multiplied(self, response: Response, out: np.ndarray) -> np.ndarray:
+        """The coefficients times the response."""
 
-    def along(self, azimuth: float) -> np.ndarray:
-        """The wavenumber in a direction, given in degrees clockwise from north."""
-        return float(np.sin(np.radians(azimuth))) * self.east + float(np.cos(np.radians(azimuth))) * self.north
+        def multiply(rows: slice) -> None:
+            np.multiply(self.coefficients[rows], response(self.waves(rows)), out=out[rows])
 
-    def regional(self) -> np.ndarray:
-        """The plane that was taken off before the transform."""
-        level, per_column, per_row = self.plane
-        across = (level + per_column * np.arange(self.shape[1])).astype(np.float32)
-        return across + (per_row * np.arange(self.shape[0])).astype(np.float32)[:, None]
+        _by_strips(multiply, out.shape)
+        return out
 
-    def regional_slope(self, azimuth: float) -> float:
+    def regional_slope(self, azimuth: float) -> Plane:
         direction = np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth))
-        return float(np.array(self.plane[1:]) @ np.linalg.solve(self.steps, direction))
+        return Plane(float(np.array(self.regional[1:]) @ np.linalg.solve(self.steps, direction)))
 
-    def filtered(self, response: np.ndarray | float, regional: np.ndarray | float = 0.0) -> np.ndarray:
+    def filtered(self, response: Response, regional: Plane = NO_PLANE) -> np.ndarray:
         """The grid after multiplying its spectrum by `response`, plus what becomes of the plane, with its gaps."""
-        rows = fft.ifft(self.coefficients * response, axis=0, overwrite_x=True, workers=THREADS)[: self.shape[0]]
-        values = fft.irfft(rows, self.padded_shape[1], overwrite_x=True, workers=THREADS)[:, : self.shape[1]] + regional
-        values[self.missing] = np.nan
+        halfway = fft.ifft(self.multiplied(response, self.workspace), axis=0, overwrite_x=True, workers=THREADS)
+        values, width = np.empty(self.shape, np.float32), self.shape[1]
+
+        def finish(rows: slice) -> None:
+            values[rows] = fft.irfft(halfway[rows], self.padded_shape[1])[:, :width] + regional.over(rows, width)
+            values[rows][self.missing[rows]] = np.nan
+
+        _by_strips(finish, self.shape)
         return values
 
 
-def _edge_plane(values: np.ndarray, missing: np.ndarray) -> tuple[float, float, float]:
-    """Level, and slopes per column and row, of the plane through the rim of the data."""
+def _by_strips(work: Callable[[slice], None], shape: tuple[int, ...]) -> None:
+    strips = tiles((shape[0], shape[1]), 16 * (1 + STRIP_VALUES // (16 * shape[1])), shape[1])
+    list(threaded(work, [strip.slices[0] for strip in strips]))
+
+
+def _edge_plane(values: np.ndarray, missing: np.ndarray) -> Plane:
+    """The plane through the rim of the data."""
     rim = ~missing
     rim[1:-1, 1:-1] &= ndimage.maximum_filter(missing, 3)[1:-1, 1:-1] if missing.any() else False
     rows, columns = np.nonzero(rim)
     design = np.column_stack([np.ones(len(rows)), columns, rows])
-    level, per_column, per_row = np.linalg.lstsq(design, values[rim].astype(float))[0].tolist()
-    return level, per_column, per_row
+    return Plane(*np.linalg.lstsq(design, values[rim].astype(float))[0].tolist())

@@ -109,13 +109,15 @@ class NetworkCommittee:
         members, deposits = weights.shape
         pool = self.network.standardise(torch.tensor(windows, device=self.device))
         truth = (torch.arange(2 * half, device=self.device) < half).float().expand(members, -1)
+        turns = [torch.eye(9, device=self.device)[:, taps] for taps in _TURNS]
         size = truth.numel() * pool[0].numel()
         # Fresh noise would take longer than the step itself, so each step takes a different stretch of this.
         noise = torch.tensor(NOISE * rng.standard_normal(2 * size, np.float32), device=self.device)
         while True:
             positives = [rng.choice(deposits, half, p=row / row.sum()) for row in weights]
             drawn = np.hstack([positives, deposits + rng.choice(len(chances), (members, half), p=chances)])
-            batch = pool[torch.tensor(drawn, device=self.device)].flatten(-2)[..., _TURNS[rng.integers(8)]]
+            batch = functional.embedding(torch.tensor(drawn, device=self.device), pool.flatten(1))
+            batch = batch.unflatten(2, (*pool.shape[1:3], 9)) @ turns[rng.integers(8)]
             kept = rng.random((members, 2 * half, 1, pool.shape[2], 1)) > CHANNEL_DROPOUT
             batch += noise[rng.integers(size) :][:size].view(batch.shape)
             batch *= torch.tensor(kept, device=self.device)
