@@ -42,7 +42,7 @@ def _suggestion(name: str, known: dict) -> str:
 def run(algorithm: str, **parameters: object) -> dict[str, Any]:
     definition = definition_of(algorithm)
     known: dict[str, Definition] = definition["parameters"]
-    given = {name.upper(): value for name, value in parameters.items() if value is not None and value not in ("", [])}
+    given = {name.upper(): value for name, value in parameters.items() if not _is_blank(value)}
     for name in given.keys() - known.keys():
         raise InputError(f"{definition['name']} has no parameter {name}.{_suggestion(name, known)}")
     if missing := [name for name, own in known.items() if own.get("required") and name not in given]:
@@ -63,8 +63,14 @@ def run(algorithm: str, **parameters: object) -> dict[str, Any]:
     return {name.lower(): path for name, path in (files | folders).items()} | results | {"warnings": problems}
 
 
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str | list | tuple) and not value)
+
+
 def _converted(name: str, value: Any, definition: Definition) -> Any:
     """From a Python value or from the text of a command line."""
+    # numpy's and pandas's numbers and lists.
+    value = value.tolist() if hasattr(value, "tolist") else value
     if definition.get("several"):
         items = value if isinstance(value, list | tuple) else [value]
         return [_converted(name, item, definition | {"several": False}) for item in items]

@@ -26,9 +26,18 @@ def seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def deadline_after(started: float, minutes: float) -> float:
-    """When training must end on the monotonic clock, to leave time for starting up, saving and the report."""
-    return started + 60 * minutes - min(15, 6 * minutes)
+class Budget:
+    """The minutes that a course of training has from now. `steps` replaces them, so that a run can be repeated."""
+
+    def __init__(self, minutes: float, steps: int | None) -> None:
+        # Some are kept for starting up, saving and the report.
+        self.deadline, self.steps = time.monotonic() + 60 * minutes - min(15, 6 * minutes), steps
+
+    def allow(self, most: float, start: float, share: float, spare: float) -> tuple[int, float]:
+        """Steps and seconds for this share of the course, from `start`. `spare` seconds are needed for testing."""
+        if self.steps:
+            return max(round(self.steps * share), 1), math.inf
+        return max(round(most), 1), max((self.deadline - time.monotonic() - spare) * share / (1 - start), 1)
 
 
 def warm_then_fall(done: float) -> float:

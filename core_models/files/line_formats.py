@@ -34,26 +34,29 @@ def _located(path: Path, columns: dict[str, np.ndarray], lines: list[int], x: st
 
 def read_xyz(path: Path, x: str, y: str, encoding: str) -> Table:
     """Comments start with '/', and the last one with a word for each column names them. '*' is a dummy."""
-    comments, rows, numbers, labels, label = [], [], [], [], ""
+    values: list[str] = []
+    comments, numbers, labels, label, width = [], [], [], "", 0
     for number, line in enumerate(map(str.strip, read_text(path, encoding)), 1):
+        is_worded = line[:1].isalpha()
         if line.startswith("/"):
             comments.append(line.lstrip("/").replace(",", " ").split())
-        elif start := LINE_START.fullmatch(line):
+        elif is_worded and (start := LINE_START.fullmatch(line)):
             label = start[2] if start[1].lower() == "line" else f"{start[1].capitalize()} {start[2]}"
-        elif line and not FLIGHT_NOTE.match(line):
-            rows.append(re.split(r"\s*,\s*", line) if "," in line else line.split())
+        elif line and not (is_worded and FLIGHT_NOTE.match(line)):
+            row = re.split(r"\s*,\s*", line) if "," in line else line.split()
+            if not width:
+                width, headers = len(row), [words for words in comments if len(words) == len(row)]
+            if len(row) != width:
+                raise InputError(f"Line {number} of '{path.name}' has {len(row)} values, not {width}.")
+            values += row
             numbers.append(number)
             labels.append(label)
-            if len(rows[-1]) != len(rows[0]):
-                raise InputError(f"Line {number} of '{path.name}' has {len(rows[-1])} values, not {len(rows[0])}.")
-            if len(rows) == 1:
-                headers = [words for words in comments if len(words) == len(rows[0])]
-    if not rows:
+    if not values:
         raise InputError(f"'{path.name}' holds no readings.")
     named = [words for words in headers if all(re.search(r"[^\W\d]", word) for word in words)]
     usable = [words for words in named if coordinate_columns(words, x, y)] or named
-    names = usable[-1] if usable else ["X", "Y", *(f"Z{n}" for n in range(1, len(rows[0]) - 1))]
-    cells = [*np.array(rows, object).T, *([np.array(labels, object)] if label else [])]
+    names = usable[-1] if usable else ["X", "Y", *(f"Z{n}" for n in range(1, width - 1))]
+    cells = [*np.array(values, dtype="O").reshape(-1, width).T, *([np.array(labels, object)] if label else [])]
     columns = dict(zip(distinct([*names, "line"]), cells, strict=False))
     return _located(path, columns, numbers, x, y, sidecar_crs(path))
 

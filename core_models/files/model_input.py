@@ -1,26 +1,15 @@
-"""A saved prospectivity model, and a stack arranged as that model expects."""
-
-from pathlib import Path
+"""A stack arranged as a prospectivity model expects."""
 
 import numpy as np
 
 from ..errors import InputError
 from ..evidence.band import Band
 from ..journal import listing
-from ..prospectivity.model import KIND, Model
+from ..prospectivity.model import Model
 from ..tiling import Tile
 from .alignment import regular_view
 from .grid import SQUARE_TOLERANCE
-from .models import read_model
 from .rasters import Raster
-
-
-def load_model(path: str | Path, device: str) -> Model:
-    header, arrays = read_model(path, KIND)
-    try:
-        return Model.unpack(header, arrays, device)
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"'{Path(path).name}' is damaged ({error}). Train it again.") from error
 
 
 def require_distinct_names(raster: Raster) -> None:

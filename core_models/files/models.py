@@ -3,15 +3,46 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol, Self, TypeVar
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from ..arrays import Arrays
 from ..errors import InputError
+from ..runtime import is_gpu_full
 
 FORMAT = 1
+
+
+class Stored(Protocol):
+    KIND: ClassVar[str]
+
+    def pack(self) -> tuple[dict[str, Any], Arrays]: ...
+
+    @classmethod
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Self: ...
+
+
+M = TypeVar("M", bound=Stored)
+
+
+def save_model(path: str | Path, model: Stored) -> None:
+    write_model(path, model.KIND, *model.pack())
+
+
+def load_model(path: str | Path, kind: type[M], device: str, method: str = "") -> M:
+    """A `method` is one that the model is to be trained further with."""
+    header, arrays = read_model(path, kind.KIND)
+    if method and header.get("method") != method:
+        raise InputError(f"START_MODEL was trained with METHOD '{header.get('method')}', so choose that one.")
+    try:
+        return kind.unpack(header, arrays, device)
+    except (KeyError, TypeError, RuntimeError) as error:
+        if is_gpu_full(error):
+            raise
+        raise InputError(f"'{Path(path).name}' is damaged ({error}). Train it again.") from error
 
 
 def write_model(path: str | Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:

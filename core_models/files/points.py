@@ -26,8 +26,8 @@ DEFAULT_MAX_CELLS = 4e6
 class Points:
     """A layer's points, without misplaced ones. `rows` gives the feature that each belongs to."""
 
-    def __init__(self, source: Source) -> None:
-        self.features = features = Features(source)
+    def __init__(self, source: Source, *wanted: str) -> None:
+        self.features = features = Features(source, set(filter(None, wanted)))
         self.name, self.crs = features.name, features.crs
         if features.dimension:
             raise InputError(f"'{self.name}' must be a point layer.")

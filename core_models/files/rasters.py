@@ -32,6 +32,7 @@ SPECIMENS, SPECIMEN_SIDE = 6, 160
 BLOCK_SIDE = 256
 
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+warnings.filterwarnings("ignore", ".*'Memory' driver is deprecated")
 
 
 class Raster:

@@ -1,6 +1,9 @@
 """Spectra written as text: one to a row, one to a column, or as the USGS and ECOSTRESS libraries do."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -62,14 +65,18 @@ def read_archive(path: Path) -> Library | None:
     return None
 
 
+@lru_cache(8)
+def _listed_bands(content: bytes) -> Bands:
+    return Bands.at(np.array(b" ".join(content.splitlines()[1:]).split(), float))
+
+
 def _usgs_bands(path: Path, count: int) -> Bands:
     """Version 7 keeps each spectrometer's wavelengths in a file of their own, above the chapters."""
     for listed in (
         file for folder in path.resolve().parents[:2] for file in sorted(folder.glob("*[Ww]avelengths*.txt"))
     ):
-        centres = np.loadtxt(listed, skiprows=1, encoding="latin-1")
-        if len(centres) == count:
-            return Bands.at(centres)
+        if len(bands := _listed_bands(listed.read_bytes())) == count:
+            return bands
     raise InputError(
         f"'{path.name}' needs the library's Wavelengths file of {count} channels, in its folder or the one above."
     )
@@ -105,11 +112,14 @@ def _is_wavelength_column(rows: list[tuple[int, list[str]]]) -> bool:
 
 
 def _readings(path: Path, rows: list[tuple[int, list[str]]], places: list[int], width: int) -> np.ndarray:
-    readings = np.empty((len(rows), len(places)))
+    readings, pick = np.empty((len(rows), len(places))), itemgetter(*places)
     for out, (line, row) in zip(readings, rows, strict=True):
         if any(row[width:]) or len(row) <= places[0]:
             raise InputError(f"Line {line} of '{path.name}' has {len(row)} values under {width} column names.")
-        cells = (row[place] if place < len(row) else "" for place in places)
+        cells = pick(row + [""] * (width - len(row)))
+        with suppress(ValueError):
+            out[:] = cells
+            continue
         try:
             out[:] = ["nan" if cell.lower() in BLANKS else cell.replace(",", ".") for cell in cells]
         except ValueError as error:

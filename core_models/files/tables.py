@@ -127,7 +127,8 @@ def _splittings(path: Path, encoding: str) -> Iterator[Iterator[tuple[int, Row]]
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
             for row in reader:
-                if delimiter != " " and any("\n" in cell and cell.count(delimiter) >= max(len(row), 3) for cell in row):
+                spanning = row if delimiter != " " and "\n" in "".join(row) else ()
+                if any("\n" in cell and cell.count(delimiter) >= max(len(row), 3) for cell in spanning):
                     raise csv.Error("a quotation mark is never closed")
                 yield reader.line_num, list(row)
         except csv.Error as error:
@@ -157,7 +158,9 @@ def _sheets(path: Path, wanted: str) -> Iterator[Iterator[tuple[int, Row]]]:
 
 
 def _table(path: Path, names: list[str], coordinates: tuple[int, int], rows: Iterator[tuple[int, Row]]) -> Table:
-    body, lines, width = [], [], len(names)
+    # One flat list, since the garbage collector would search a million short ones again and again.
+    body: Row = []
+    lines, width = [], len(names)
     for line, row in rows:
         if (
             len(row) > width
@@ -169,9 +172,9 @@ def _table(path: Path, names: list[str], coordinates: tuple[int, int], rows: Ite
                 "Is there a comma in a number or a name that is not in quotes?"
             )
         if any(cell not in (None, "") for cell in row):
-            body.append(row[:width] + [None] * (width - len(row)))
+            body += row[:width] + [None] * (width - len(row))
             lines.append(line)
-    cells = np.array(body, object).reshape(len(body), width)
+    cells = np.array(body, object).reshape(len(lines), width)
     columns: dict[str, np.ndarray] = {}
     names = distinct(name or f"column_{number}" for number, name in enumerate(names, 1))
     for position, name in enumerate(names):

@@ -4,7 +4,7 @@ import glob
 import re
 import shutil
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,9 +38,9 @@ def _plainly_named(path: str | Path, is_output: bool = False) -> Iterator[str]:
 
 
 class Features:
-    """A layer's shapes and attribute columns."""
+    """A layer's shapes and attribute columns: only those `wanted`, if it has them all."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, wanted: Collection[str] = ()) -> None:
         layer = as_layer(source)
         self.name = layer.name
         try:
@@ -51,15 +51,18 @@ class Features:
                         f"'{self.name}' has the layers {listing(names)}. Give it as {path}|layername={names[0]}"
                     )
                 which = chosen or next(iter(names), None)
-                meta, ids, encoded, columns = pyogrio.raw.read(readable, which, force_2d=True, return_fids=True)
-                # QGIS shows a GeoPackage's key as a field.
-                key = pyogrio.read_info(readable, which)["fid_column"]
+                info = pyogrio.read_info(readable, which)
+                few = list(wanted) if wanted and set(wanted) <= set(info["fields"]) else None
+                meta, ids, encoded, columns = pyogrio.raw.read(
+                    readable, which, columns=few, force_2d=True, return_fids=True
+                )
         except (DataSourceError, DataLayerError) as error:
             raise InputError(f"'{self.name}' cannot be read as a vector layer: {error}") from error
         if encoded is None:
             raise InputError(f"'{self.name}' is a table without geometry. Import it with its coordinate columns.")
         self.crs = systems.usable(layer.crs or meta["crs"])
-        self.columns: dict[str, np.ndarray] = {key: ids} if key else {}
+        # QGIS shows a GeoPackage's key as a field.
+        self.columns: dict[str, np.ndarray] = {info["fid_column"]: ids} if info["fid_column"] else {}
         self.columns.update(zip(meta["fields"], columns, strict=True))
         self.shapes: np.ndarray = shapely.from_wkb(encoded, on_invalid="ignore")
         if shapely.is_missing(self.shapes).all() or shapely.is_empty(self.shapes).all():

@@ -1,6 +1,5 @@
 """Training a fringe finder within the time given, and testing it beside the classical chain."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -38,11 +37,8 @@ def agreement(find: Callable[[Field], list[Line]], examples: Sequence[Example]) 
 
 @dataclass
 class Course:
-    """`deadline` is on the monotonic clock. `steps` replaces it, so that a run can be repeated exactly."""
-
     model: FringeModel
-    deadline: float
-    steps: int | None
+    budget: training.Budget
     seed: int
     curves: list[training.Curve] = field(default_factory=list)
 
@@ -76,8 +72,11 @@ class Course:
         for number, (examples, _) in enumerate(stages):
             start, end = bounds[number : number + 2]
             with journal.stage(start, start + 0.97 * (end - start)):
-                seconds = max((self.deadline - time.monotonic() - spare) * (end - start) / (1 - start), 1)
-                self._teach(examples, held_out, end - start, seconds, number > 0 or not is_new, rng)
+                steps, seconds = self.budget.allow(self._most_steps(examples), start, end - start, spare)
+                stream = labelled_examples(examples, rng) if examples else simulated_examples(rng)
+                with training.seeded(self.seed):
+                    gently = number > 0 or not is_new
+                    self.curves.append(self.model.finder.learn(stream, held_out, steps, seconds, gently, rng))
             if tests and number == len(stages) - 1 - bool(held_out):
                 with journal.stage(start + 0.97 * (end - start), end):
                     results = {
@@ -88,20 +87,6 @@ class Course:
         self.model.seen = sorted({*self.model.seen, *(example.fingerprint for example in labelled)})
         return tests, results
 
-    def _teach(
-        self,
-        examples: list[Example],
-        held_out: list[Example],
-        share: float,
-        seconds: float,
-        gently: bool,
-        rng: np.random.Generator,
-    ) -> None:
-        most = MOST_STEPS[self.model.method]
-        if examples:
-            looks = MOST_LOOKS * sum(example.labels.known.sum() for example in examples)
-            most = int(np.clip(looks / PIXELS_OF_A_STEP[self.model.method], LEAST_STEPS, most))
-        stream = labelled_examples(examples, rng) if examples else simulated_examples(rng)
-        steps, seconds = (max(round(self.steps * share), 1), np.inf) if self.steps else (most, seconds)
-        with training.seeded(self.seed):
-            self.curves.append(self.model.finder.learn(stream, held_out, steps, seconds, gently, rng))
+    def _most_steps(self, examples: list[Example]) -> int:
+        most, looks = MOST_STEPS[self.model.method], MOST_LOOKS * sum(own.labels.known.sum() for own in examples)
+        return int(np.clip(looks / PIXELS_OF_A_STEP[self.model.method], LEAST_STEPS, most)) if examples else most

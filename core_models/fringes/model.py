@@ -1,18 +1,18 @@
 """A trained fringe finder, and what is known of its skill."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import torch
 
 from .. import training
 from ..arrays import Arrays
+from ..devices import choose_device
 from .centre_lines import CentreLineFinder
 
 if TYPE_CHECKING:
     from .mask_rcnn import InstanceFinder
 
-KIND = "fringe"
 Finder: TypeAlias = "CentreLineFinder | InstanceFinder"
 
 
@@ -33,6 +33,8 @@ def new_finder(method: str, device: torch.device) -> Finder:
 class FringeModel:
     """`seen` has the fingerprints of the real images that it learned from."""
 
+    KIND: ClassVar[str] = "fringe"
+
     method: str
     finder: Finder
     verdict: str = ""
@@ -44,7 +46,7 @@ class FringeModel:
         )
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: torch.device) -> "FringeModel":
-        finder = new_finder(header["method"], device)
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "FringeModel":
+        finder = new_finder(header["method"], choose_device(device))
         training.load_weights(finder.network, arrays)
         return cls(header["method"], finder, header["verdict"], header["seen"])

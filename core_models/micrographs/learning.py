@@ -1,6 +1,5 @@
 """Training and validating a segmenter within the time given."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -30,15 +29,12 @@ TESTING_SECONDS_PER_MEGAPIXEL = {"unet": 0.5, "published": 4.0}
 
 @dataclass
 class Course:
-    """`deadline` is on the monotonic clock. `steps` replaces it, so that a run can be repeated exactly."""
-
     method: str
     legend: Legend
     encoder: Arrays
     earlier: Segmenter | None
     device: torch.device
-    deadline: float
-    steps: int | None
+    budget: training.Budget
     seed: int
     curves: list[training.Curve] = field(default_factory=list)
 
@@ -55,13 +51,13 @@ class Course:
                     / 1e6
                     * TESTING_SECONDS_PER_MEGAPIXEL[self.method]
                 )
-                model = self._taught(self.earlier, taught, share, share / (1 - start), testing)
+                model = self._taught(self.earlier, taught, start, share, testing)
             with journal.stage(start + 0.95 * share, start + share):
                 trials += journal.staged_map(
                     partial(Trial.of, model, classes=len(self.legend)), [photographs[index] for index in hidden]
                 )
         with journal.stage(tested, 1):
-            model = self._taught(model or self.earlier, photographs, 1 - tested, 1, 0)
+            model = self._taught(model or self.earlier, photographs, tested, 1 - tested, 0)
         return replace(model, validation=pooled(trials) if trials else None), trials
 
     def _held_out(self, photographs: Sequence[Photograph], folds: int) -> list[list[int]]:
@@ -83,8 +79,8 @@ class Course:
         self,
         start: Segmenter | None,
         photographs: Sequence[Photograph],
-        of_steps: float,
-        of_time_left: float,
+        done: float,
+        share: float,
         spare: float,
     ) -> Segmenter:
         count, rng = len(self.legend), np.random.default_rng([self.seed, len(self.curves)])
@@ -109,7 +105,6 @@ class Course:
             most = int(np.clip(MOST_LOOKS * labelled / (crops.BATCH * crops.SIDE**2), LEAST_STEPS, MOST_STEPS))
             batches = crops.balanced_crops(photographs, lightings, count, rng)
             teach = partial(recipes.train_default, network, batches, rate=recipes.RATE * (LATER_RATE if start else 1))
-        seconds = np.inf if self.steps else max((self.deadline - time.monotonic() - spare) * of_time_left, 1)
-        self.curves.append(teach(max(round((self.steps or most) * of_steps), 1), seconds))
+        self.curves.append(teach(*self.budget.allow(most * share, done, share, spare)))
         seen = {*(start.seen if start else []), *(photograph.fingerprint for photograph in photographs)}
         return Segmenter(self.method, self.legend, network, standard, sorted(seen))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
 from .. import journal, training
 from ..arrays import Arrays, group, grouped
+from ..devices import choose_device
 from ..legend import Legend
 from ..metrics import Confusion
 from ..networks.tiled import LARGEST_SIDE, tiled_scores
@@ -20,7 +21,6 @@ from .photograph import Photograph
 from .published_network import PublishedUNet
 from .shading import Patches
 
-KIND = "micrograph"
 NETWORKS = {"unet": UNet, "published": PublishedUNet}
 # The paper's network keeps 32 channels at full size.
 PUBLISHED_TILE = 1024
@@ -29,6 +29,8 @@ PUBLISHED_TILE = 1024
 @dataclass
 class Segmenter:
     """`seen` has the fingerprints of the photographs that it learned from, and `validation` its held-out counts."""
+
+    KIND: ClassVar[str] = "micrograph"
 
     method: str
     legend: Legend
@@ -44,11 +46,11 @@ class Segmenter:
         return header, grouped(network=training.weights_of(self.network), standard=standard)
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: torch.device) -> "Segmenter":
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "Segmenter":
         legend, standard = Legend.unpack(header["legend"]), group(arrays, "standard")
         network = NETWORKS[header["method"]](len(legend))
         training.load_weights(network, group(arrays, "network"))
-        network.to(device, memory_format=torch.channels_last)
+        network.to(choose_device(device), memory_format=torch.channels_last)
         validation = header["validation"] and Confusion(np.array(header["validation"]))
         return cls(
             header["method"], legend, network, Standard(**standard) if standard else None, header["seen"], validation

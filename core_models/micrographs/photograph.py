@@ -38,6 +38,10 @@ class Photograph:
         """Recognises the photograph under any name, without giving away what it shows."""
         return hashlib.sha256(self.pixels[:, ::4, ::4].tobytes()).hexdigest()[:16]
 
+    @cached_property
+    def _areas(self) -> np.ndarray:
+        return np.bincount(self.labels.ravel() + 1)[1:]
+
     def areas(self, count: int) -> np.ndarray:
-        """Labelled pixels of each class."""
-        return np.bincount(self.labels.ravel() + 1, minlength=count + 1)[1:]
+        """Labelled pixels of each class. Ask only once the labels are settled."""
+        return np.pad(self._areas, (0, count - len(self._areas)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import torch
 from torch import nn
-from torch.nn.functional import avg_pool2d, interpolate
+from torch.nn.functional import avg_pool2d, conv2d, interpolate, pad
 
 from .. import training
 from .resnet import WIDTHS, ResNet
@@ -55,7 +55,11 @@ class UNet(nn.Module):
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         scores = nn.functional.pixel_shuffle(self.quarters(pixels).flatten(1, 2), 2)
         # A 1-2-1 mean: the four quarters never quite agree, and would chequer any doubtful ground.
-        return avg_pool2d(avg_pool2d(scores, 2, 1, 1, count_include_pad=False), 2, 1)
+        if scores.requires_grad:
+            return avg_pool2d(avg_pool2d(scores, 2, 1, 1, count_include_pad=False), 2, 1)
+        # The same, four times as fast, but its gradient on a GPU would differ from run to run.
+        taps, count = scores.new_tensor([0.25, 0.5, 0.25]), scores.shape[1]
+        return conv2d(pad(scores, (1, 1, 1, 1), "replicate"), taps.outer(taps).repeat(count, 1, 1, 1), groups=count)
 
 
 def train_unet(

@@ -1,7 +1,7 @@
 """A trained model: everything needed to score another stack."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from .learning import restore_scorer
 from .novelty import Novelty
 from .scorer import Scorer, score_whole
 
-KIND = "prospectivity"
 UNFAMILIAR, INCOMPLETE = 1, 2
 
 
 @dataclass
 class Model:
+    KIND: ClassVar[str] = "prospectivity"
+
     settings: Training
     cell_size: float
     encoder: Encoder

@@ -50,9 +50,12 @@ def add_overlay(page: Page, grey: np.ndarray, sets: Sequence[Sequence[Line]], ca
         extent=(left - 0.5, left + side - 0.5, top + side - 0.5, top - 0.5),
     )
     for axes, width in ((whole, min(300 / max(grey.shape), 0.7)), (close, 1)):
-        for lines, colour in zip(sets, LINE_COLOURS, strict=False):
+        # A reference lies under what was found and is wider, so that both show where they agree.
+        for lines, colour, weight in reversed(list(zip(sets, LINE_COLOURS, (1, 2.6), strict=False))):
             axes.add_collection(
-                LineCollection([line[:, ::-1] for line in lines], colors=colour, linewidths=width, rasterized=True),
+                LineCollection(
+                    [line[:, ::-1] for line in lines], colors=colour, linewidths=width * weight, rasterized=True
+                ),
                 autolim=False,
             )
         axes.set_axis_off()

@@ -1,6 +1,7 @@
 """The settings and versions needed to repeat a run."""
 
 import configparser
+import os
 import platform
 import sys
 from collections.abc import Mapping
@@ -32,4 +33,6 @@ def _describe(value: object) -> str:
         return ", ".join(map(_describe, value))
     if isinstance(value, Layer | Path):
         return value.name
+    if isinstance(value, str) and os.path.exists(value.partition("|")[0]):
+        return Path(value).name
     return "" if value is None else str(value)

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
 
 from .. import journal, training
 from ..arrays import Arrays, group, grouped
+from ..devices import choose_device
 from ..errors import InputError
 from ..legend import Legend
 from ..metrics import Confusion
@@ -17,7 +18,6 @@ from .networks import DilatedNetwork, PublishedNetwork
 from .screening import without_water_vapour
 from .shapes import Shapes, signature
 
-KIND = "spectral"
 NETWORKS = {"dilated": DilatedNetwork, "published": PublishedNetwork}
 AT_ONCE = 512
 # Shares of the model's bands: an instrument needs the first, and one of its spectra the second.
@@ -46,6 +46,8 @@ class Answers(NamedTuple):
 class Identifier:
     """Class 0 is unknown. `owners` has each reference's class, and `least_likeness` a limit for each class."""
 
+    KIND: ClassVar[str] = "spectral"
+
     method: str
     legend: Legend
     bands: Bands
@@ -63,7 +65,7 @@ class Identifier:
         return header, grouped(network=training.weights_of(self.network), bands=vars(self.bands), library=own)
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: torch.device) -> "Identifier":
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "Identifier":
         legend, bands = Legend.unpack(header["legend"]), Bands(**group(arrays, "bands"))
         network = NETWORKS[header["method"]](bands, len(legend))
         training.load_weights(network, group(arrays, "network"))
@@ -72,7 +74,7 @@ class Identifier:
             header["method"],
             legend,
             bands,
-            network.to(device),
+            network.to(choose_device(device)),
             specimens=header["specimens"],
             validation=validation,
             **group(arrays, "library"),
@@ -114,8 +116,10 @@ class Identifier:
     def likenesses(self, shapes: torch.Tensor) -> torch.Tensor:
         """(spectrum, reference) cosines, over the bands that the spectrum has."""
         known, present = self._known[0], shapes[:, -1] == 0
-        shared = present.float() @ (known**2).unflatten(1, (-1, len(self.bands))).sum(1).T
-        return signature(shapes) @ known.T / shared.clamp(min=1e-6).sqrt()
+        # The pixels of a cube mostly have the same bands.
+        present = present[:1] if (present == present[:1]).all() else present
+        shared = present.float() @ (known * known).unflatten(1, (-1, len(self.bands))).sum(1).T
+        return (signature(shapes) @ known.T).div_(shared.clamp_(min=1e-6).sqrt_())
 
     def identify(self, values: np.ndarray, min_likeness: float = -1) -> Answers:
         """From (spectrum, band) reflectance on the model's bands."""

@@ -3,15 +3,14 @@
 import numpy as np
 
 from .. import defaults, journal
-from ..devices import choose_device
 from ..evidence.band import Band
 from ..files import class_rasters, rasters
 from ..files.csv_output import save_table
 from ..files.cubes import Cube
 from ..files.layer import Source
-from ..files.models import read_model
+from ..files.models import load_model
 from ..spectra.bands import resample
-from ..spectra.model import KIND, Identifier
+from ..spectra.model import Identifier
 
 
 def run(
@@ -26,7 +25,7 @@ def run(
     table: str | None = None,
 ) -> dict[str, float]:
     cube = Cube(input, wavelengths, scale)
-    trained = Identifier.unpack(*read_model(model, KIND), choose_device(device))
+    trained = load_model(model, Identifier, device)
     weights, counts = cube.bands.weights_onto(trained.bands), np.zeros(len(trained.legend), np.int64)
     trained.require_coverage(cube.name, cube.bands, weights.sum(axis=0) > 0)
     with (

@@ -13,7 +13,8 @@ from ..files import vectors
 from ..files.alignment import Aligned, regular_view
 from ..files.grid import Grid
 from ..files.layer import Source
-from ..files.model_input import ModelInput, load_model
+from ..files.model_input import ModelInput
+from ..files.models import load_model
 from ..files.rasters import Raster
 from ..prospectivity.explanation import contributions, drivers
 from ..prospectivity.labels import draw_background
@@ -99,7 +100,7 @@ def delineate(
     if flagged:
         columns["flagged_pc"] = 100 * targets.means(np.sign(_whole(flagged.keep_band(1), grid)))
     if model and stack:
-        trained = model if isinstance(model, Model) else load_model(model, defaults.DEVICES[0])
+        trained = model if isinstance(model, Model) else load_model(model, Model, defaults.DEVICES[0])
         columns["drivers"] = _drivers(trained, stack, grid, peaks, ~np.isnan(scores))
     journal.info(f"{len(shapes)} target(s) cover {columns['area_km2'].sum():,.2f} km².")
     return TargetTable(shapes, columns, targets.threshold, grid.crs)

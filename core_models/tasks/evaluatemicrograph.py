@@ -4,13 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from .. import defaults, journal
-from ..devices import choose_device
 from ..files.csv_output import save_table
 from ..files.labelled_photographs import read_labelled
 from ..files.legends import read_legend
-from ..files.models import read_model
+from ..files.models import load_model
 from ..micrographs import evaluation
-from ..micrographs.model import KIND, Segmenter
+from ..micrographs.model import Segmenter
 from ..reports.classification import MEASURES, measure_rows
 from ..reports.page import Page
 from ..reports.provenance import add_provenance
@@ -27,7 +26,7 @@ def run(
     device: str = defaults.DEVICES[0],
     report: str | None = None,
 ) -> dict[str, float]:
-    trained = Segmenter.unpack(*read_model(model, KIND), choose_device(device))
+    trained = load_model(model, Segmenter, device)
     with journal.recorded_problems() as problems:
         classes = trained.legend.with_entries_of(read_legend(legend))
         with journal.stage(0, 0.2):

@@ -38,11 +38,10 @@ def run(
     require_choice("FRINGES", fringes, defaults.POLARITIES)
     find, remark = classical_fringes, "Found by the classical chain: band-pass, threshold, skeleton and pruning."
     if model:
-        from ..devices import choose_device
-        from ..files.models import read_model
-        from ..fringes.model import KIND, FringeModel
+        from ..files.models import load_model
+        from ..fringes.model import FringeModel
 
-        trained = FringeModel.unpack(*read_model(model, KIND), choose_device(device))
+        trained = load_model(model, FringeModel, device)
         find, remark = trained.finder.find, f"Found by a trained model. {trained.verdict}"
     with journal.recorded_problems() as problems:
         sizes, earlier = (

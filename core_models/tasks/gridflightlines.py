@@ -29,7 +29,7 @@ def run(
     template: Source | Grid | None = None,
     max_distance: float | None = None,
 ) -> dict[str, float]:
-    readings = input if isinstance(input, Points) else Points(input)
+    readings = input if isinstance(input, Points) else Points(input, field, line_field)
     grid, name = readings.output_grid(cell_size, extent, template, usual_cell), readings.features.field(field)
     column = read_assay(name, readings.features.columns[name][readings.rows], "values")
     known = np.isfinite(column.values)

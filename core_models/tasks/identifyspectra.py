@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import defaults, journal
-from ..devices import choose_device
 from ..files.csv_output import save_table
-from ..files.models import read_model
+from ..files.models import load_model
 from ..files.spectra import read_spectra
-from ..spectra.model import KIND, LEAST_COVERAGE, Identifier
+from ..spectra.model import LEAST_COVERAGE, Identifier
 
 RUNNERS_UP = ("second", "third")
 
@@ -24,7 +23,7 @@ def run(
     device: str = defaults.DEVICES[0],
     report: str | None = None,
 ) -> dict[str, int]:
-    trained = Identifier.unpack(*read_model(model, KIND), choose_device(device))
+    trained = load_model(model, Identifier, device)
     with journal.recorded_problems() as problems:
         library = read_spectra(input, encoding)
         values = library.on(trained.bands)

@@ -12,11 +12,12 @@ from ..files.alignment import Aligned
 from ..files.evidence_layers import EvidenceLayers
 from ..files.grid import Grid
 from ..files.layer import Source, as_layer
-from ..files.model_input import load_model
+from ..files.models import load_model
 from ..files.points import Points
 from ..files.rasters import Raster
 from ..files.stacking import Part, Stack
 from ..files.vectors import Features
+from ..prospectivity.model import Model
 from ..quantities import round_size
 from . import gridflightlines, krige, magneticfilters, trainprospectivity
 from .mapping import map_and_report
@@ -75,7 +76,8 @@ def run(
     if flight_lines is not None and not flight_field:
         raise InputError("Set FLIGHT_FIELD to the field of the flight lines that holds the magnetic readings.")
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, journal.recorded_problems():
-        assays, lines = (None if source is None else Points(source) for source in (samples, flight_lines))
+        assays = None if samples is None else Points(samples)
+        lines = None if flight_lines is None else Points(flight_lines, flight_field, line_field)
         field = None if magnetics is None else Raster(magnetics)
         others = EvidenceLayers(evidence, categories, structures, category_field, density_radius, detect_categories)
         known = Features(deposits)
@@ -118,7 +120,7 @@ def run(
             results = trainprospectivity.run(
                 stack, deposits, model, training_area, barren, weight_field, validation, block_size, buffer, **training
             )
-        trained = load_model(model, defaults.Training(**training).device)
+        trained = load_model(model, Model, defaults.Training(**training).device)
         with journal.stage(0.85, 1):
             return results | map_and_report(
                 stack,

@@ -7,7 +7,8 @@ from ..evidence.band import Band
 from ..evidence.census import Gaps
 from ..files import rasters
 from ..files.layer import Source
-from ..files.model_input import ModelInput, load_model
+from ..files.model_input import ModelInput
+from ..files.models import load_model
 from ..prospectivity.model import INCOMPLETE, UNFAMILIAR, Model
 from ..prospectivity.scorer import Channels
 from ..tiling import tiles
@@ -23,7 +24,7 @@ def run(
     flags: str | None = None,
     tile_size: int | None = None,
 ) -> None:
-    trained = model if isinstance(model, Model) else load_model(model, device)
+    trained = model if isinstance(model, Model) else load_model(model, Model, device)
     evidence = ModelInput(rasters.Raster(input), trained)
     grid, gaps, counts = evidence.grid, Gaps(trained.encoder.bands), np.zeros(3, np.int64)
     with (

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from .. import defaults, journal
-from ..devices import choose_device
 from ..evidence.band import Band
 from ..files import class_rasters, rasters
 from ..files.layer import Source
-from ..files.models import read_model
+from ..files.models import load_model
 from ..files.pictures import Picture
-from ..micrographs.model import KIND, Segmenter
+from ..micrographs.model import Segmenter
 
 
 def run(
@@ -24,7 +23,7 @@ def run(
     report: str | None = None,
 ) -> None:
     picture, measured = Picture(input), bool(grains or table or report)
-    trained = Segmenter.unpack(*read_model(model, KIND), choose_device(device))
+    trained = load_model(model, Segmenter, device)
     with journal.recorded_problems() as problems:
         with (
             journal.stage(0, 0.7 if measured else 1),

@@ -1,6 +1,5 @@
 """A model that finds lattice fringes."""
 
-import time
 from pathlib import Path
 
 from .. import defaults, journal
@@ -8,16 +7,16 @@ from ..devices import choose_device
 from ..errors import InputError, require_choice
 from ..files.coco import write_coco
 from ..files.labelled_fringes import as_example, read_labelled
-from ..files.models import read_model, write_model
+from ..files.models import load_model, save_model
 from ..files.pretrained import pretrained_weights
 from ..fringes.learning import CLASSICAL, MODEL, Course
 from ..fringes.matching import Agreement
-from ..fringes.model import KIND, FringeModel, new_finder
+from ..fringes.model import FringeModel, new_finder
 from ..reports.classification import add_curves
 from ..reports.fringes import add_agreement, add_overlay
 from ..reports.page import Page
 from ..reports.provenance import add_provenance
-from ..training import deadline_after, seeded
+from ..training import Budget, seeded
 
 # The U-Net learns fringes just as well from nothing, so it needs no download.
 ENCODERS = {"unet": "none", "mask_rcnn": defaults.ENCODER, "published": "timm/resnet101.a1_in1k"}
@@ -40,7 +39,7 @@ def run(
     coco: str | None = None,
     report: str | None = None,
 ) -> dict[str, object]:
-    started = time.monotonic()
+    budget = Budget(max_minutes, steps)
     require_choice("METHOD", method, defaults.FRINGE_METHODS)
     require_choice("FRINGES", fringes, defaults.POLARITIES)
     if bool(images) != bool(labels):
@@ -53,12 +52,12 @@ def run(
         examples = [as_example(image, lines, fringes == "bright") for image, lines in labelled]
         if coco:
             write_coco(Path(coco), [(image.name, image.grey, lines) for image, lines in labelled])
-        course = Course(trained, deadline_after(started, max_minutes), steps, seed)
+        course = Course(trained, budget, seed)
         tests, results = course.run(examples, is_new=not start_model)
         trained.verdict, doubtful = _verdict(results, len(tests), bool(labelled))
         if method == "published" and results and results[MODEL].pixels.accuracy < PUBLISHED_LEAST_ACCURACY:
             journal.warn("The paper retrains a model whose accuracy is under 80%, as this one's is.")
-        write_model(model, KIND, *trained.pack())
+        save_model(model, trained)
         (journal.warn if doubtful else journal.info)(
             f"Trained for {sum(curve[-1][0] for curve in course.curves):,} steps. {trained.verdict}"
         )
@@ -74,23 +73,9 @@ def run(
                 add_overlay(page, -tests[0].field.values, [tests[0].labels.lines], caption)
             add_curves(page, course.curves, "The loss through each stage of training.")
             page.problems(problems)
-            files = {
-                name: Path(path)
-                for name, path in (("images", images), ("labels", labels), ("start_model", start_model))
-                if path
-            }
-            add_provenance(
-                page,
-                files
-                | {
-                    "pixel_size": pixel_size,
-                    "fringes": fringes,
-                    "method": method,
-                    "max_minutes": max_minutes,
-                    "steps": steps,
-                    "seed": seed,
-                },
-            )
+            files = {"images": images, "labels": labels, "start_model": start_model, "pixel_size": pixel_size}
+            options = {"fringes": fringes, "method": method, "max_minutes": max_minutes, "steps": steps, "seed": seed}
+            add_provenance(page, {**files, **options})
             page.save(report)
     figures = results[MODEL].figures() if results else {}
     return {"verdict": trained.verdict, **{name: value for name, value in figures.items() if name.startswith("fringe")}}
@@ -98,10 +83,7 @@ def run(
 
 def _starting_model(method: str, start_model: str | None, encoder: str, device: str, seed: int) -> FringeModel:
     if start_model:
-        earlier = FringeModel.unpack(*read_model(start_model, KIND), choose_device(device))
-        if earlier.method != method:
-            raise InputError(f"START_MODEL was trained with METHOD '{earlier.method}', so choose that one.")
-        return earlier
+        return load_model(start_model, FringeModel, device, method)
     with seeded(seed):
         finder = new_finder(method, choose_device(device))
     if weights := pretrained_weights(encoder or ENCODERS[method]):

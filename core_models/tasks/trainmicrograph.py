@@ -1,7 +1,6 @@
 """A model that names the minerals in photographs of polished sections."""
 
-import time
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,18 +9,18 @@ from ..devices import choose_device
 from ..errors import InputError, require_choice
 from ..files.labelled_photographs import read_labelled
 from ..files.legends import read_legend
-from ..files.models import read_model, write_model
+from ..files.models import load_model, save_model
 from ..files.pretrained import pretrained_weights
 from ..legend import Legend
 from ..micrographs import evaluation
 from ..micrographs.learning import Course
-from ..micrographs.model import KIND, Segmenter
+from ..micrographs.model import Segmenter
 from ..micrographs.photograph import Photograph
 from ..reports.classification import add_curves
 from ..reports.page import Page
 from ..reports.provenance import add_provenance
 from ..reports.segmenter import add_trials
-from ..training import deadline_after
+from ..training import Budget
 
 WEAK_IOU = 0.6
 
@@ -42,12 +41,10 @@ def run(
     seed: int = defaults.SEED,
     report: str | None = None,
 ) -> dict[str, object]:
-    started = time.monotonic()
+    budget = Budget(max_minutes, steps)
     require_choice("METHOD", method, defaults.MICROGRAPH_METHODS)
     place = choose_device(device)
-    earlier = Segmenter.unpack(*read_model(start_model, KIND), place) if start_model else None
-    if earlier and earlier.method != method:
-        raise InputError(f"START_MODEL was trained with METHOD '{earlier.method}', so choose that one.")
+    earlier = load_model(start_model, Segmenter, device, method) if start_model else None
     known = earlier.legend if earlier else Legend()
     with journal.recorded_problems() as problems:
         classes = known.with_entries_of(read_legend(legend))
@@ -55,10 +52,10 @@ def run(
         with journal.stage(0, 0.03):
             photographs = read_labelled(images, labels, classes, class_field)
         classes = _taught_classes(photographs, classes, len(known))
-        course = Course(method, classes, weights, earlier, place, deadline_after(started, max_minutes), steps, seed)
+        course = Course(method, classes, weights, earlier, place, budget, seed)
         with journal.stage(0.03, 1):
             trained, trials = course.run(photographs, folds)
-        write_model(model, KIND, *trained.pack())
+        save_model(model, trained)
         verdict, doubtful = _verdict(trials, classes)
         (journal.warn if doubtful else journal.info)(
             f"Trained for {sum(curve[-1][0] for curve in course.curves):,} steps. {verdict}"
@@ -84,22 +81,9 @@ def run(
             page.table(["Code", "Class", "Of the labels (%)", "Photographs"], rows)
             add_curves(page, course.curves, "The loss of each network in turn. The last is the saved one.")
             page.problems(problems)
-            files = {
-                "images": images,
-                "labels": labels,
-                "legend": legend,
-                "start_model": start_model,
-                "encoder": encoder if weights else None,
-            }
-            options = {
-                "method": method,
-                "max_minutes": max_minutes,
-                "folds": folds,
-                "steps": steps,
-                "device": place,
-                "seed": seed,
-            }
-            add_provenance(page, {name: Path(path) for name, path in files.items() if path} | options)
+            files = {"images": images, "labels": labels, "legend": legend, "start_model": start_model}
+            options = {"method": method, "max_minutes": max_minutes, "folds": folds, "steps": steps, "seed": seed}
+            add_provenance(page, {**files, "encoder": encoder if weights else None, **options, "device": place})
             page.save(report)
     return {"verdict": verdict, **(evaluation.figures(trials) if trials else {})}
 
@@ -119,8 +103,8 @@ def _taught_classes(photographs: list[Photograph], legend: Legend, inherited: in
         )
     renumbered = np.full(len(legend) + 1, -1, np.int16)
     renumbered[kept] = range(len(kept))
-    for photograph in photographs:
-        photograph.labels = renumbered[photograph.labels]
+    for number, photograph in enumerate(photographs):
+        photographs[number] = replace(photograph, labels=renumbered[photograph.labels])
     return Legend([legend.entries[place] for place in kept])
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from .. import defaults, journal
 from ..errors import require_choice
 from ..files.layer import Source, as_layer
-from ..files.models import write_model
+from ..files.models import save_model
 from ..files.study import Study, open_study
 from ..prospectivity.explanation import contributions
 from ..prospectivity.findings import MODEL, Findings
 from ..prospectivity.labels import draw_background
 from ..prospectivity.learning import Learner
-from ..prospectivity.model import KIND, Model, typical_values
+from ..prospectivity.model import Model, typical_values
 from ..prospectivity.novelty import Novelty
 from ..prospectivity.validation import Validation, cross_validate
 from ..tiling import gather, values_at
@@ -50,7 +50,7 @@ def run(
                 journal.warn("The deposits are too few or too close together to hide some and learn from the others.")
         with journal.stage(0.7 if checked else 0.05, 0.9):
             trained = _train(study, learner, checked)
-        write_model(model, KIND, *trained.pack())
+        save_model(model, trained)
         results = _announce(trained.findings)
         if report:
             from .mapping import map_and_report

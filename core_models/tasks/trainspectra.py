@@ -1,20 +1,17 @@
 """A model that names minerals from their spectra."""
 
-from pathlib import Path
-
 from .. import defaults, journal
 from ..devices import choose_device
 from ..errors import InputError, require_choice
 from ..files.cubes import Cube, sensor_bands
-from ..files.layer import Source, as_layer
-from ..files.models import write_model
+from ..files.layer import Source
+from ..files.models import save_model
 from ..files.spectra import read_spectra
 from ..files.vectors import Features
 from ..metrics import Confusion
 from ..quantities import parse_range
 from ..spectra.bands import LONGEST, SHORTEST
 from ..spectra.learning import NETWORK, Lessons, model_bands
-from ..spectra.model import KIND
 
 WEAK_RECALL = 0.5
 
@@ -58,7 +55,7 @@ def run(
         with journal.stage(0.75 if folds else 0.02, 1):
             trained, curve = lessons.teach()
         trained.validation = confusions.get(NETWORK)
-        write_model(model, KIND, *trained.pack())
+        save_model(model, trained)
         verdict, doubtful = _verdict(trained.validation, trained.legend.names)
         (journal.warn if doubtful else journal.info)(verdict)
         if report:
@@ -85,12 +82,9 @@ def run(
             parts.add_deciding_wavelengths(page, trained, trained.deciding_wavelengths())
             classification.add_curves(page, [curve], "Training of the saved network.")
             page.problems(problems)
-            files = {name: Path(path) for name, path in (("library", library), ("sensor", sensor)) if path}
-            layers = {name: as_layer(source) for name, source in (("cube", cube), ("sites", sites)) if source}
-            add_provenance(
-                page,
-                files | layers | {"method": method, "range": range, "folds": folds, "epochs": epochs, "seed": seed},
-            )
+            files = {"library": library, "sensor": sensor, "cube": cube, "sites": sites}
+            options = {"method": method, "range": range, "folds": folds, "epochs": epochs, "seed": seed}
+            add_provenance(page, {**files, **options})
             page.save(report)
     return {"verdict": verdict, **({"accuracy": trained.validation.accuracy} if trained.validation else {})}
 

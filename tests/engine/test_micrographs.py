@@ -11,7 +11,7 @@ from PIL import Image
 
 from core_models import defaults
 from core_models.errors import InputError
-from core_models.files.models import read_model
+from core_models.files.models import load_model, read_model
 from core_models.files.pretrained import pretrained_weights
 from core_models.micrographs import crops, recipes
 from core_models.micrographs.lighting import Standard
@@ -89,7 +89,7 @@ def test_lighting_depth_and_blank_margins_change_little(demo, tmp_path):
 
 def test_tiles_leave_no_seams(demo, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    model = Segmenter.unpack(*read_model(demo[0] / "m.safetensors", "micrograph"), torch.device("cpu"))
+    model = load_model(demo[0] / "m.safetensors", Segmenter, "cpu")
     picture = ArrayBands(np.tile(PIXELS, (1, 3, 3))[:, :830, :1001])
     [(_, _, whole)] = model.segment(picture)
     parts = list(model.segment(picture, side=2 * model.network.halo + 256))

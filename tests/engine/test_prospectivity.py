@@ -14,10 +14,11 @@ from scipy import ndimage
 
 from core_models import defaults
 from core_models.errors import InputError
-from core_models.files.model_input import ModelInput, load_model
-from core_models.files.models import read_model, write_model
+from core_models.files.model_input import ModelInput
+from core_models.files.models import load_model, read_model, write_model
 from core_models.files.rasters import Raster
 from core_models.files.study import open_study
+from core_models.prospectivity.model import Model
 from core_models.prospectivity.scorer import Channels
 from core_models.prospectivity.skill import percentiles
 from core_models.tasks import comparesettings, fuzzyoverlay, predictprospectivity, stack, trainprospectivity
@@ -64,7 +65,7 @@ def test_every_method_finds_the_deposits_of_another_district(model, tmp_path):
     scores = predict(evidence, model, tmp_path)
     assert 0 <= scores.min() < scores.max() <= 1
     assert percentiles(scores[*cells.T], scores.ravel()).mean() > 0.88
-    assert load_model(model, "cpu").findings.ranked_layers()[0][0] == "Cu"
+    assert load_model(model, Model, "cpu").findings.ranked_layers()[0][0] == "Cu"
 
 
 def test_tiles_equal_the_whole_and_single_windows(model, home, tmp_path):
@@ -78,7 +79,7 @@ def test_tiles_equal_the_whole_and_single_windows(model, home, tmp_path):
     np.testing.assert_allclose(read(tmp_path / "tiled.tif"), read(tmp_path / "whole.tif"), atol=1e-5)
     assert np.nanmean(read(tmp_path / "whole.tif")) > 0
 
-    trained, cells = load_model(model, "cpu"), np.argwhere(~np.isnan(whole))[::23]
+    trained, cells = load_model(model, Model, "cpu"), np.argwhere(~np.isnan(whole))[::23]
     windows = Channels(ModelInput(Raster(evidence), trained), trained.encoder).describe(trained.scorer, cells)
     np.testing.assert_allclose(trained.scorer.score_samples(windows), whole[*cells.T], atol=1e-5)
 
@@ -210,7 +211,7 @@ def test_weights_of_evidence_match_the_textbook_formula(tmp_path):
     cells = [(row, column) for row in range(0, 60, 2) for column in (3, 9, 15, 70)]
     evidence = write_raster(tmp_path / "s.tif", favourable)
     model = train(evidence, write_shapes(tmp_path / "d.gpkg", cell_places(cells)), tmp_path, "weights_of_evidence")
-    _, absent, present = load_model(model, "cpu").scorer.table[0, 0]
+    _, absent, present = load_model(model, Model, "cpu").scorer.table[0, 0]
     barren_share = (1200 - 90) / (6000 - 120)
     assert (present, absent) == pytest.approx(
         (np.log(0.75 / barren_share), np.log(0.25 / (1 - barren_share))), abs=0.02

@@ -19,7 +19,7 @@ from core_models.spectra.model import Identifier
 from core_models.tiling import ArrayBands
 
 STORED = Path(__file__).parents[1] / "stored" / "networks"
-CPU = torch.device("cpu")
+CPU = "cpu"
 
 
 def filled(arrays, shapes):
