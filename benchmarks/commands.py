@@ -1,10 +1,11 @@
 """Measuring a whole command."""
 
+import importlib
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -37,6 +38,29 @@ def measure(command: Sequence[object], environment: Mapping[str, str]) -> Cost:
 
 def ours(profile: Profile, algorithm: str, **parameters: object) -> Cost:
     return measure(profile.command(algorithm, **parameters), profile.environment)
+
+
+@contextmanager
+def running_qgis(profile: Profile) -> Iterator[Callable[..., object]]:
+    """A function that runs an algorithm in a QGIS inside this process."""
+    from qgis.core import QgsProcessingFeedback
+    from qgis.testing import start_app
+
+    def plain(value: object) -> object:
+        return list(map(plain, value)) if isinstance(value, list) else str(value)
+
+    def run(algorithm: str, **parameters: object) -> object:
+        given = {name: plain(value) for name, value in parameters.items()}
+        return importlib.import_module("processing").run(f"gossan:{algorithm}", given, feedback=QgsProcessingFeedback())
+
+    start_app()
+    sys.path.insert(0, str(profile.plugins))
+    plugin = importlib.import_module("gossan").classFactory(None)
+    plugin.initProcessing()
+    yield run
+    plugin.unload()
+    sys.path.remove(str(profile.plugins))
+    del sys.modules["gossan"]
 
 
 def run_parts(*parts: Callable[[Profile, Path], None]) -> None:

@@ -11,19 +11,18 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-import torch
 from scipy.spatial import KDTree
 from skimage.draw import polygon2mask
 
 from core_models.defaults import MIN_FRINGE, Imaging
 from core_models.files.hrtem import Micrograph
-from core_models.files.models import read_model
+from core_models.files.models import load_model
 from core_models.fringes.classical import classical_fringes
 from core_models.fringes.field import Field
 from core_models.fringes.lines import Line, Points, clipped, length
 from core_models.fringes.matching import TOLERANCE, compare
 from core_models.fringes.measures import measure
-from core_models.fringes.model import KIND, FringeModel
+from core_models.fringes.model import FringeModel
 from core_models.simulation.fringes import Carbon, grow_specimen, photograph
 from core_models.tasks import simulatefringes
 from scripts.profile import Profile
@@ -105,7 +104,7 @@ def main(folder: Path, models: Path) -> None:
                     partial(profile.run, "trainfringes", METHOD=method, MODEL=path, REPORT=path.with_suffix(".html"))
                 )
                 print(f"  training: {seconds:.0f} s. {answer['results']['VERDICT']}")
-            find, given = FringeModel.unpack(*read_model(path, KIND), torch.device("cpu")).finder.find, {"MODEL": path}
+            find, given = load_model(path, FringeModel, "cpu").finder.find, {"MODEL": path}
         simulated(find)
         soot(find)
         if method != "mask_rcnn":

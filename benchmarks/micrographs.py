@@ -8,13 +8,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import rasterio
-import torch
 from rasterio.windows import Window
 
 from core_models.files.labelled_photographs import read_labelled
-from core_models.files.models import read_model
+from core_models.files.models import load_model
 from core_models.micrographs.evaluation import Trial, pooled, summary
-from core_models.micrographs.model import KIND, Segmenter
+from core_models.micrographs.model import Segmenter
 from core_models.micrographs.photograph import Photograph
 from core_models.tiling import tiles
 from scripts.profile import Profile
@@ -63,7 +62,7 @@ def main(folder: Path, path: Path, with_mosaic: bool) -> None:
             partial(profile.run, "trainmicrograph", **inputs, MODEL=path, REPORT=path.with_suffix(".html"))
         )
         print(f"Training: {seconds:.0f} s. {answer['results']['VERDICT']}", flush=True)
-    model = Segmenter.unpack(*read_model(path, KIND), torch.device("cpu"))
+    model = load_model(path, Segmenter, "cpu")
     photographs = read_labelled(str(IMAGES / "test"), str(MASKS / "test"), model.legend)
     skill(model, photographs)
     segment = partial(ours, profile, "segmentmicrograph", MODEL=path, OUTPUT=folder / "out.tif")

@@ -3,9 +3,7 @@
 The peers are in their own environment, which `make bench` builds from peers.yml.
 """
 
-import importlib
 import os
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +18,7 @@ from scripts.profile import Profile
 from tests.builders import centres, centres_of, dipoles, north_up, read, write_raster
 
 from . import DATA
-from .commands import measure, ours, run_parts
+from .commands import measure, ours, run_parts, running_qgis
 from .paper_stack import timed
 
 PEERS = ROOT / ".conda-peers"
@@ -134,22 +132,10 @@ def harmonica(profile: Profile, folder: Path) -> None:
 
 
 def warm(profile: Profile, folder: Path) -> None:
-    from qgis.core import QgsProcessingFeedback
-    from qgis.testing import start_app
-
-    from plugin.layers import opened
-
-    start_app()
-    sys.path.insert(0, str(profile.plugins))
-    plugin, processing = importlib.import_module("gossan").classFactory(None), importlib.import_module("processing")
-    plugin.initProcessing()
-    layer = opened(write_raster(folder / "small.tif", dipoles(*centres(north_up(40), (316, 432)))), "small")
-    parameters = {"INPUT": layer, "INCLINATION": 58, "DECLINATION": -2, "OUTPUT": "TEMPORARY_OUTPUT"}
-    seconds = [
-        timed(partial(processing.run, "gossan:reducetopole", parameters, feedback=QgsProcessingFeedback()))[0]
-        for _ in range(6)
-    ]
-    plugin.unload()
+    source = write_raster(folder / "small.tif", dipoles(*centres(north_up(40), (316, 432))))
+    parameters = {"INPUT": source, "INCLINATION": 58, "DECLINATION": -2, "OUTPUT": "TEMPORARY_OUTPUT"}
+    with running_qgis(profile) as run:
+        seconds = [timed(partial(run, "reducetopole", **parameters))[0] for _ in range(6)]
     print(f"reducetopole in a running QGIS: {seconds[0]:.2f} s the first time, then {np.median(seconds[1:]):.2f} s")
 
 
