@@ -106,3 +106,15 @@ def district(folder, count=14, shape=(90, 120), seed=0, planted=True):
     stack = write_raster(folder / "stack.tif", layers, names=["Zn", "Cu", "mag"])
     names = [f"D{number}" for number in range(count)]
     return stack, write_shapes(folder / "deposits.gpkg", cell_places(cells), name=names), cells
+
+
+def short_of_memory(work, is_too_large):
+    """`work` as it would behave on a GPU that has no room for some inputs."""
+    import torch
+
+    def limited(first, *others):
+        if is_too_large(first):
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return work(first, *others)
+
+    return limited

@@ -28,6 +28,8 @@ class Bands:
     @classmethod
     def at(cls, centres: np.ndarray, widths: np.ndarray | None = None) -> "Bands":
         """In micrometres or nanometres. Without widths, each band is as wide as the step to its nearer neighbour."""
+        if np.isinf(centres).any():
+            raise InputError(f"Wavelength number {np.isinf(centres).argmax() + 1} is infinite. Correct it in the file.")
         centres = np.round(centres * in_nanometres(centres), 4)
         if widths is not None and len(widths) == len(centres) and (widths > 0).all():
             return cls(centres, widths * (1000 if widths.max() < 0.4 else 1))

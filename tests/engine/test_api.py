@@ -42,6 +42,30 @@ def test_python_values_and_command_line_text_give_the_same_grid(samples, tmp_pat
         np.testing.assert_allclose(read(path)[0], slope(*centres_of(path)), atol=0.15)
 
 
+def test_numpy_values_are_taken_and_reports_name_no_folders(samples, tmp_path):
+    outputs = {"output": tmp_path / "a.tif", "report": tmp_path / "r.html"}
+    api.run(
+        "krige",
+        input=samples,
+        fields=np.array(["a", "b"]),
+        cell_size=np.float32(200),
+        neighbours=np.int64(9),
+        **outputs,
+    )
+    assert (band_names(outputs["output"]), describe(outputs["output"]).res) == (["a", "b"], (200, 200))
+    assert tmp_path.name not in outputs["report"].read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+def test_paths_that_look_like_parts_of_a_url(tmp_path, suffix):
+    (folder := tmp_path / "new! [2]; final").mkdir()
+    (folder / "a.csv").write_text("x,y,v\n" + "".join(f"{x},{y},{slope(x, y)}\n" for x, y in POINTS))
+    points = api.run("importassays", input=folder / "a.csv", crs=UTM, output=folder / f"a;b!.{suffix}")["output"]
+    grid = api.run("krige", input=points, cell_size=100, output=folder / "a!.tif")["output"]
+    assert describe(grid).crs == UTM
+    np.testing.assert_allclose(read(grid)[0, 5:-5, 5:-5], slope(*centres_of(grid))[5:-5, 5:-5], atol=0.15)
+
+
 @pytest.mark.parametrize(
     ("pairs", "cause"),
     [

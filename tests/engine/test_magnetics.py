@@ -1,6 +1,8 @@
 """Filters against analytic dipole fields and Oasis montaj."""
 
 import csv
+import re
+import tracemalloc
 
 import numpy as np
 import pyproj
@@ -193,6 +195,22 @@ def test_matches_oasis_montaj(data, tmp_path):
     np.testing.assert_allclose(read(out), [oasis["filter_lp10"], oasis["filter_hp10"]], atol=1e-4)
     reducetopole.run(source, out, inclination=60, declination=45, padding=0)
     np.testing.assert_allclose(read(out)[0], oasis["filter_rtp"], atol=0.85)
+
+
+def test_filters_state_their_memory_and_refuse_unread_what_will_not_fit(tmp_path, log):
+    source = write_raster(tmp_path / "m.tif", dipoles(*centres(north_up(8), (1500, 2000))))
+    tracemalloc.start()
+    magneticfilters.run(source, tmp_path / "out.tif", **POLE)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 0.3 < peak / 1e9 / float(re.search(r"needs about ([\d.]+) GB", log.text)[1]) <= 1
+    # No machine could read its 10¹² cells.
+    (vast := tmp_path / "vast.vrt").write_text(
+        '<VRTDataset rasterXSize="1000000" rasterYSize="1000000"><GeoTransform>0, 1, 0, 0, 0, -1</GeoTransform>'
+        '<VRTRasterBand dataType="Float32" band="1"/></VRTDataset>'
+    )
+    with pytest.raises(InputError, match=r"needs about [\d.]+ GB of memory, and [\d.]+ GB is free"):
+        upwardcontinuation.run(vast, tmp_path / "out.tif")
 
 
 def test_band_pass_keeps_only_the_middle_wave(run):

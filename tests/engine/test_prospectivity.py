@@ -13,16 +13,29 @@ from safetensors.numpy import save_file
 from scipy import ndimage
 
 from core_models import defaults
+from core_models.arrays import group
 from core_models.errors import InputError
 from core_models.files.model_input import ModelInput
 from core_models.files.models import load_model, read_model, write_model
 from core_models.files.rasters import Raster
 from core_models.files.study import open_study
+from core_models.prospectivity.forest import Forest
 from core_models.prospectivity.model import Model
 from core_models.prospectivity.scorer import Channels
 from core_models.prospectivity.skill import percentiles
 from core_models.tasks import comparesettings, fuzzyoverlay, predictprospectivity, stack, trainprospectivity
-from tests.builders import NORTH, WEST, band_names, cell_places, district, north_up, read, write_raster, write_shapes
+from tests.builders import (
+    NORTH,
+    WEST,
+    band_names,
+    cell_places,
+    district,
+    north_up,
+    read,
+    short_of_memory,
+    write_raster,
+    write_shapes,
+)
 
 QUICK = {
     "ensemble": {"epochs": 80},
@@ -238,6 +251,29 @@ def test_bad_model_files_say_what_they_are(home, forest, tmp_path):
             predict(home[0], bad, tmp_path)
 
 
+def test_a_full_gpu_shrinks_the_tile_and_not_the_result(model, home, tmp_path, log):
+    roomy, trained = predict(home[0], model, tmp_path), load_model(model, Model, "cpu")
+    widest = 40 + 2 * trained.scorer.halo
+    trained.scorer.score_block = short_of_memory(trained.scorer.score_block, lambda block: max(block.shape) > widest)
+    np.testing.assert_allclose(predict(home[0], trained, tmp_path), roomy, atol=1e-5)
+    assert "smaller tiles" in log.text
+
+
+def test_votes_by_patches_equal_a_plain_walk_down_each_tree(forest):
+    trees = Forest(**group(read_model(forest, "prospectivity")[1], "scorer.forest"))
+    rng, splits = np.random.default_rng(0), np.flatnonzero(trees.children[:, 0])
+    table = ndimage.gaussian_filter1d(rng.normal(0, 4, (trees.features.max() + 1, 700)), 30).astype(np.float32)
+    # Some cells lie as near a threshold as float32 can.
+    for cell, node in enumerate(rng.choice(splits, 200)):
+        table[trees.features[node], cell] = trees.thresholds[node]
+    nodes = np.repeat(trees.roots[..., None], 700, axis=2)
+    while (is_split := trees.children[nodes, 0] > 0).any():
+        is_above = table[trees.features[nodes], np.arange(700)] > trees.thresholds[nodes]
+        nodes = np.where(is_split, trees.children[nodes, is_above.astype(int)], nodes)
+    for order in (np.arange(700), rng.permutation(700)):
+        np.testing.assert_allclose(trees.votes(table, order), trees.thresholds[nodes].mean(axis=1), atol=1e-5)
+
+
 @pytest.mark.parametrize("method", ["ensemble", "patches", "weights_of_evidence"])
 def test_format_1_models_still_give_their_scores(tmp_path, method):
     rows, columns = np.indices((20, 30))
@@ -253,10 +289,10 @@ def test_format_1_models_still_give_their_scores(tmp_path, method):
 
 
 def test_the_report_is_self_contained_and_keeps_names_as_text(home, tmp_path):
-    evidence = write_raster(tmp_path / "s.tif", read(home[0]), names=["=1+1", "<script>$x^$", "磁"])
+    evidence = write_raster(tmp_path / "<script>.tif", read(home[0]), names=["=1+1", "<script>$x^$", "磁"])
     train(evidence, home[1], tmp_path, "weights_of_evidence", validation="spatial", report=tmp_path / "r.html")
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "&lt;script&gt;$x^$" in report
+    assert "&lt;script&gt;$x^$" in report and ">&lt;script&gt;<" in report.partition("Settings and versions")[2]
     assert "<script" not in report
     assert report.count("src=") == report.count('src="data:') == 4
     assert "P-1" in report

@@ -68,6 +68,7 @@ def test_usgs_version_7_finds_its_wavelengths_and_a_folder_joins_instruments(tmp
     ("text", "cause"),
     [
         (wide(CENTRES, VALUES).replace(",2500", ",2 500"), "the heading '2 500'"),
+        (wide(CENTRES, VALUES).replace(",2500", ",25e999"), "number 211 is infinite"),
         (wide(range(1, 9), VALUES[:8]), "no row or column of wavelengths"),
         (wide(CENTRES, VALUES).replace("t1,", "t1,oops"), "Line 2.*text among"),
         (wide(CENTRES, VALUES).replace("t1", "t,1"), "Line 2.*values under"),

@@ -10,8 +10,10 @@ from scipy import ndimage, stats
 from sklearn.decomposition import PCA
 
 from core_models.errors import InputError
+from core_models.files.alignment import Aligned
 from core_models.files.rasters import Raster
 from core_models.tasks import pca, stack
+from core_models.tiling import Tile, tiles
 from tests.builders import (
     NORTH,
     UTM,
@@ -58,6 +60,51 @@ def test_other_grids_land_on_the_same_ground(tmp_path, base, out, transform, sha
     assert band_names(out) == ["base", "other"]
     np.testing.assert_array_equal(read(out)[0], NOISE)
     np.testing.assert_allclose(read(out)[1], slope(EAST, NORTHING), atol=0.005)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_any_grid_lands_on_the_same_ground_however_it_is_read(tmp_path, base, seed):
+    rng = np.random.default_rng(seed)
+    crs, unit = [(UTM, 1), ("EPSG:32632", 1), ("EPSG:3857", 1.42), ("EPSG:4326", 1.3e-5)][seed % 4]
+    to_ground = pyproj.Transformer.from_crs(crs, UTM, always_xy=True)
+    steps = rng.uniform(25, 300) * rng.uniform(0.7, 1.3, 2)
+    shape = (10_000 / steps[::-1]).astype(int)
+    transform = (
+        Affine.translation(*to_ground.transform(*rng.normal((EAST.mean(), NORTHING.mean()), 150), direction="INVERSE"))
+        @ Affine.rotation(rng.choice([0, rng.uniform(0, 360)]))
+        @ Affine.scale(*unit * steps * (1, rng.choice([1, -1])))
+        @ Affine.translation(*-shape[::-1] / 2)
+    )
+    other = write_raster(
+        tmp_path / "other.tif", slope(*to_ground.transform(*centres(transform, shape))), transform, crs
+    )
+    view = Aligned(Raster(other), Raster(base).grid)
+    whole = view.read(view.grid.whole)
+    # The slope is 0.22 a cell.
+    np.testing.assert_allclose(whole[0], slope(EAST, NORTHING), atol=0.03)
+    for tile in tiles(SHAPE, int(rng.integers(7, 30))):
+        np.testing.assert_allclose(view.read(tile), whole[:, *tile.slices], atol=0.002)
+
+
+@pytest.mark.parametrize("turn", [0, 8, 30, 45, 135])
+def test_a_fine_grid_is_averaged_over_the_whole_cell_at_any_bearing(tmp_path, base, out, turn):
+    middle = Affine.translation(EAST.mean(), NORTHING.mean())
+    transform = middle @ Affine.rotation(turn) @ Affine.scale(10, -10) @ Affine.translation(-400, -400)
+    noise = np.random.default_rng(0).normal(size=(800, 800))
+    stack.run([base, write_raster(tmp_path / "fine.tif", noise, transform)], out)
+    assert read(out)[1].std() == pytest.approx(1 / 10, rel=0.1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_part_of_the_same_lattice_passes_through_unchanged(tmp_path, base, out, seed):
+    rng = np.random.default_rng(seed)
+    part, hair = Tile(*rng.integers(-9, 30, 2).tolist(), *rng.integers(10, 80, 2).tolist()), rng.uniform(-0.002, 0.002)
+    values = np.where(rng.random(part.shape) < 0.05, np.nan, rng.normal(size=part.shape)).astype(np.float32)
+    transform = north_up(100, WEST + 100 * part.column + hair, NORTH - 100 * part.row - hair)
+    stack.run([base, write_raster(tmp_path / "part.tif", values, transform)], out)
+    expected = np.full((200, 200), np.nan, np.float32)
+    expected[part.within(Tile(-9, -9, 0, 0)).slices] = values
+    np.testing.assert_array_equal(read(out)[1], expected[9:49, 9:69])
 
 
 def test_a_layer_2mm_off_with_another_extent_is_not_resampled(tmp_path, base, out, log):

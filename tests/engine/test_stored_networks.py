@@ -12,6 +12,8 @@ import pytest
 import torch
 from safetensors import safe_open
 
+from core_models.errors import InputError
+from core_models.files.models import load_model
 from core_models.fringes.field import Field
 from core_models.fringes.model import FringeModel
 from core_models.micrographs.model import Segmenter
@@ -50,3 +52,11 @@ def test_the_answers_are_unchanged(path, monkeypatch):
         found = answers(header, filled(file.get_tensors(), shapes))
     assert np.ptp(expected) > 0.01
     np.testing.assert_allclose(found, expected, atol=5e-4)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.iterdir()), ids=lambda path: path.stem)
+def test_a_file_that_lacks_weights_is_called_damaged(path):
+    with safe_open(path, "numpy") as file:
+        kind = json.loads(file.metadata()["gossan"])["kind"]
+    with pytest.raises(InputError, match="is damaged"):
+        load_model(path, next(own for own in (Segmenter, FringeModel, Identifier) if kind == own.KIND), CPU)

@@ -24,6 +24,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsRasterRange,
     QgsVectorLayer,
+    QgsVectorLayerJoinInfo,
 )
 from qgis.PyQt.QtCore import QEventLoop, QMetaType
 
@@ -100,6 +101,33 @@ def test_second_layer_with_a_filter_unsaved_edits_a_virtual_field_and_another_cr
     layer.startEditing()
     layer.changeAttributeValue(21, layer.fields().indexOf("half"), float(slope(*POINTS[20]) / 2))
     assert_kriged_slope(project, layer, FIELDS=["whole"])
+    layer.rollBack()
+
+
+@pytest.mark.parametrize("view", ["selection", "limit", "expression", "filter", "edits", "joined"])
+def test_each_view_of_a_geopackage_is_what_the_engine_gets(project, tmp_path, view):
+    points = np.vstack([POINTS, scatter(50, 1)])
+    values = np.where(np.arange(250) < 200, slope(*points.T), 999)
+    layer = project.addMapLayer(QgsVectorLayer(write_shapes(tmp_path / "s.gpkg", points, v=values), "s"))
+    source, field = QgsProcessingFeatureSourceDefinition(layer.id()), "v"
+    if view == "selection":
+        layer.selectByExpression("v < 999")
+        source.selectedFeaturesOnly = True
+    elif view == "limit":
+        source.featureLimit = 200
+    elif view == "expression":
+        source.filterExpression = "v < 999"
+    elif view == "filter":
+        layer.setSubsetString("v < 999")
+    elif view == "edits":
+        layer.startEditing()
+        layer.deleteFeatures(list(range(201, 251)))
+    else:
+        other = project.addMapLayer(QgsVectorLayer(write_shapes(tmp_path / "o.gpkg", points, v=slope(*points.T)), "o"))
+        join, field = QgsVectorLayerJoinInfo(), "o_v"
+        join.setJoinLayer(other), join.setJoinFieldName("fid"), join.setTargetFieldName("fid")
+        layer.addJoin(join)
+    assert_kriged_slope(project, source, FIELDS=[field])
     layer.rollBack()
 
 
