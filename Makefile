@@ -7,7 +7,7 @@ PYTHON ?= $(if $(wildcard .conda/ready),$(RUN) python,python3)
 # Versions that have been tested, and that have wheels for every system.
 HELD = torch==2.14.1 torchvision==0.29.1 rasterio==1.4.4
 
-.PHONY: env demo test lint zip bench skill gpu-check reference pins install-check
+.PHONY: env demo test lint zip bench bench-large skill gpu-check reference pins install-check
 
 env: .conda/ready
 
@@ -51,6 +51,10 @@ reference: env
 bench: env .conda-peers/ready
 	$(RUN) python -m benchmarks.peers
 	$(RUN) python -m benchmarks.speed
+
+bench-large: env
+	$(RUN) python -m benchmarks.interfaces
+	$(RUN) python -m benchmarks.scale
 
 skill: env
 	$(RUN) python -m benchmarks.skill

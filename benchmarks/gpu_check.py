@@ -1,12 +1,14 @@
-"""Trains and runs every network but Mask R-CNN on the CPU and on the GPU, and compares and times the two.
+"""Trains and runs every network on the CPU and on the GPU, and compares and times the two.
 
-It needs only torch and numpy. Without a GPU it compares the CPU with itself, and fails.
+It needs only torch and numpy, and for Mask R-CNN torchvision and scikit-image. Without a GPU it compares the CPU with
+itself, and fails.
 """
 
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 import torch
@@ -93,11 +95,35 @@ def check_family(run: Callable[[torch.device], np.ndarray]) -> bool:
     return bool(correlation > LEAST_CORRELATION)
 
 
+def check_mask_rcnn(gpu: torch.device) -> bool:
+    """Briefly trained detectors differ too much to compare, so one is trained, and then run on each device."""
+    from core_models.fringes.examples import simulated_examples
+    from core_models.fringes.model import new_finder
+
+    rng = np.random.default_rng(0)
+    with training.seeded(0):
+        finder = new_finder("mask_rcnn", gpu)
+        seconds, _ = timed(partial(finder.learn, simulated_examples(rng), [], 200, np.inf, False, rng))
+    print(f"mask_rcnn on {gpu}: training {seconds:.2f} s")
+    field, sheets = next(simulated_examples(rng)).field, []
+    for device in (gpu, torch.device("cpu")):
+        finder.network.to(device)
+        seconds, sheet = timed(partial(finder.ridges, field))
+        sheets.append(sheet.ravel())
+        print(f"  prediction on {device}: {seconds:.2f} s")
+    print(f"  the same weights' answers correlate by {(correlation := np.corrcoef(*sheets)[0, 1]):.4f}")
+    return bool(correlation > LEAST_CORRELATION)
+
+
 if __name__ == "__main__":
     gpu = choose_device("auto")
     print(f"torch {torch.__version__} on {torch.cuda.get_device_name() if gpu.type == 'cuda' else gpu}")
     agreed = [check(settings, *planted_stack()) for settings in NETWORKS]
     agreed += map(check_family, (image_networks, spectral_networks))
+    if find_spec("torchvision") and find_spec("skimage"):
+        agreed.append(check_mask_rcnn(gpu))
+    else:
+        print("Mask R-CNN is left out, since it needs torchvision and scikit-image.")
     if gpu.type == "cpu":
         sys.exit("No GPU was found, so only the CPU was run.")
     sys.exit(0 if all(agreed) else "The GPU and the CPU disagree.")
