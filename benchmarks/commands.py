@@ -51,7 +51,9 @@ def running_qgis(profile: Profile) -> Iterator[Callable[..., object]]:
 
     def run(algorithm: str, **parameters: object) -> object:
         given = {name: plain(value) for name, value in parameters.items()}
-        return importlib.import_module("processing").run(f"gossan:{algorithm}", given, feedback=QgsProcessingFeedback())
+        return importlib.import_module("processing").run(
+            f"gossan:{algorithm}", given, feedback=QgsProcessingFeedback(False)
+        )
 
     start_app()
     sys.path.insert(0, str(profile.plugins))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.spatial import KDTree
 
 from ..metrics import Confusion
-from .lines import Line, Points, distance_map
+from .lines import Line, Points, distance_map, tree_of
 
 # In pixels.
 HALF_WIDTH, TOLERANCE = 1.5, 2.0
@@ -48,18 +47,19 @@ def compare(found: Sequence[Line], reference: Sequence[Line], inside: np.ndarray
         for lines in (reference, found)
     ]
     sets, counts = [Points.along(lines, 0.5) for lines in (found, reference)], (len(found), len(reference))
-    close = KDTree(sets[0].places).sparse_distance_matrix(KDTree(sets[1].places), TOLERANCE, output_type="ndarray")
+    close = tree_of(sets[0].places).sparse_distance_matrix(tree_of(sets[1].places), TOLERANCE, output_type="ndarray")
     shares, lengths = [], []
     for own, other, points, others, shape in (
         (*sets, close["i"], close["j"], counts),
         (*sets[::-1], close["j"], close["i"], counts[::-1]),
     ):
-        point, line = np.divmod(np.unique(points * shape[1] + other.owners[others]), max(shape[1], 1))
+        near = coo_array((np.ones(len(points), bool), (points, other.owners[others])), (len(own.owners), shape[1]))
+        point, line = near.tocsr().nonzero()
         whole = np.bincount(own.owners, own.lengths).clip(1e-9)
         shares.append(
             coo_array((own.lengths[point] / whole[own.owners[point]], (own.owners[point], line)), shape).tocsr()
         )
-        lengths.append((own.lengths.sum(), own.lengths[np.unique(point)].sum()))
+        lengths.append((own.lengths.sum(), own.lengths[np.flatnonzero(np.bincount(point))].sum()))
     mutual = shares[0].minimum(shares[1].T).tocoo()
     pairs: dict[int, int] = {}
     taken = set()

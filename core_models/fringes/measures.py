@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
-from .lines import Line, Points, length
+from .lines import Line, Points, length, tree_of
 
 # Each class by its shortest fringe, in nanometres.
 SHEET_CLASSES = {
@@ -55,7 +54,7 @@ def measure(lines: Sequence[Line], pixel: float, classes: Mapping[str, float] = 
 
 def _neighbours(points: Points, count: int) -> tuple[np.ndarray, ...]:
     """Stacked pairs of lines, their mean gap, their overlap, and on which side of each the other lies."""
-    near, far = KDTree(points.places).query_pairs(STACKED[1] + STEP, output_type="ndarray").T
+    near, far = tree_of(points.places).query_pairs(STACKED[1] + STEP, output_type="ndarray").T
     apart = points.owners[near] != points.owners[far]
     near, far = near[apart], far[apart]
     offsets, own, other = points.places[far] - points.places[near], points.tangents[near], points.tangents[far]

@@ -11,7 +11,7 @@ import tifffile
 from PIL import Image
 
 from core_models.errors import InputError
-from core_models.fringes.lines import distance_map, evenly, length
+from core_models.fringes.lines import Points, distance_map, length
 from core_models.fringes.matching import compare
 from core_models.fringes.measures import measure
 from core_models.fringes.natural_breaks import natural_breaks
@@ -126,8 +126,8 @@ def test_matching_needs_most_of_both_lines():
     found = [
         reference[0] + 1,
         reference[1] + (3, 0),
-        evenly(reference[2], 1)[:18],
-        evenly(reference[2], 1)[22:],
+        Points.along(reference[2:3], 1).places[:18],
+        Points.along(reference[2:3], 1).places[22:],
         reference[3],
     ]
     agreement, pairs = compare(found, reference, np.ones((60, 60), bool))
