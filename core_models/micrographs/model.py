@@ -12,7 +12,7 @@ from ..arrays import Arrays, group, grouped
 from ..devices import choose_device
 from ..legend import Legend
 from ..metrics import Confusion
-from ..networks.tiled import LARGEST_SIDE, tiled_scores
+from ..networks.tiled import tiled_scores
 from ..networks.unet import UNet
 from ..tiling import Bands, Tile
 from .crops import PUBLISHED_CENTRE
@@ -22,6 +22,8 @@ from .published_network import PublishedUNet
 from .shading import Patches
 
 NETWORKS = {"unet": UNet, "published": PublishedUNet}
+# Without its rim this is a whole number of GeoTIFF blocks, and it keeps a mosaic under 2 GB in float32.
+TILE = 1920
 # The paper's network keeps 32 channels at full size.
 PUBLISHED_TILE = 1024
 
@@ -69,7 +71,7 @@ class Segmenter:
         def read(tile: Tile) -> np.ndarray:
             return lighting.correct(picture.read(tile), tile) if lighting else picture.read(tile) - PUBLISHED_CENTRE
 
-        side = side or (LARGEST_SIDE if lighting else PUBLISHED_TILE)
+        side = side or (TILE if lighting else PUBLISHED_TILE)
         for tile, scores, gaps in tiled_scores(self.network, picture.shape, read, side):
             places, confidence = np.empty(tile.shape, np.int16), np.empty(tile.shape, np.float32)
             for start in range(0, tile.height, 64):

@@ -30,8 +30,9 @@ def tiled_scores(
         gaps = values[0][inside].isnan().numpy()
         rim = (0, -outer.width % stride, 0, -outer.height % stride)
         values = torch.nn.functional.pad(values.nan_to_num_()[None], rim, "replicate")
+        values = values.to(device, memory_format=torch.channels_last)
         with torch.inference_mode(), reduced_precision(device):
-            return network(values.to(device, memory_format=torch.channels_last))[0, :, *inside], gaps
+            return network(values)[0, :, *inside], gaps
 
     whole, done = shape[0] * shape[1] <= side**2, 0
     for tile, found in shrinking(score, tiles(shape, max(shape) if whole else side - 2 * halo), stride):

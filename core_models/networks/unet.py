@@ -50,7 +50,8 @@ class UNet(nn.Module):
             joined = self.skips[level](features.pop()) + self.colours[level](colours.pop())
             merged = self.levels[level](joined if merged is None else joined.add_(merged))
             merged = interpolate(merged, scale_factor=2 if level else self.shrink)
-        return self.head(self.edges(self.detail(colours[0]).add_(merged).relu_()).relu_()).unflatten(1, (-1, 4))
+        merged = self.detail(colours.pop()).add_(merged).relu_()
+        return self.head(self.edges(merged).relu_()).unflatten(1, (-1, 4))
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         scores = nn.functional.pixel_shuffle(self.quarters(pixels).flatten(1, 2), 2)
@@ -59,7 +60,8 @@ class UNet(nn.Module):
             return avg_pool2d(avg_pool2d(scores, 2, 1, 1, count_include_pad=False), 2, 1)
         # The same, four times as fast, but its gradient on a GPU would differ from run to run.
         taps, count = scores.new_tensor([0.25, 0.5, 0.25]), scores.shape[1]
-        return conv2d(pad(scores, (1, 1, 1, 1), "replicate"), taps.outer(taps).repeat(count, 1, 1, 1), groups=count)
+        scores = pad(scores, (1, 1, 1, 1), "replicate")
+        return conv2d(scores, taps.outer(taps).repeat(count, 1, 1, 1), groups=count)
 
 
 def train_unet(
