@@ -11,7 +11,7 @@ import tifffile
 from PIL import Image
 
 from core_models.errors import InputError
-from core_models.fringes.lines import Points, distance_map, length
+from core_models.fringes.lines import Points, clipped, distance_map, length
 from core_models.fringes.matching import compare
 from core_models.fringes.measures import measure
 from core_models.fringes.natural_breaks import natural_breaks
@@ -119,6 +119,13 @@ def test_region_own_classes_and_other_images(tmp_path):
     found = extracted(tmp_path, stack(0), pixel_size=0.05, **options)
     np.testing.assert_allclose(found.length_nm, [2] * 5, atol=0.12)
     assert (found.sheet_class == "short").all() and "&lt;b&gt;" in (tmp_path / "r.html").read_text()
+
+
+def test_nothing_found_matches_nothing():
+    inside, line = np.ones((20, 20), bool), np.array([[5.0, 2], [5, 15]])
+    for found, reference in (([], [line]), ([line], []), ([], [])):
+        agreement, pairs = compare(clipped(found, inside), reference, inside)
+        assert (len(pairs), agreement.figures()["fringe_recall"], agreement.figures()["iou"]) == (0, 0, 0)
 
 
 def test_matching_needs_most_of_both_lines():
