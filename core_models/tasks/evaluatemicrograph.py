@@ -1,7 +1,6 @@
 """A micrograph model's answers against labelled photographs."""
 
 from functools import partial
-from pathlib import Path
 
 from .. import defaults, journal
 from ..files.csv_output import save_table
@@ -45,6 +44,6 @@ def run(
             page.verdict(verdict + f" The model learned from {len(seen)} of them." * bool(seen), bool(seen))
             add_trials(page, trials, classes)
             page.problems(problems)
-            add_provenance(page, {"images": Path(images), "labels": Path(labels), "model": Path(model)})
+            add_provenance(page, {"images": images, "labels": labels, "model": model})
             page.save(report)
     return evaluation.figures(trials)

@@ -84,7 +84,7 @@ def run(
                 {
                     "input": micrograph.name,
                     "pixel_size": pixel,
-                    "model": model and Path(model),
+                    "model": model,
                     "fringes": fringes,
                     "min_length": min_length,
                 },

@@ -77,6 +77,6 @@ def run(
                 page, trained, [name or f"row {row}" for row, name in enumerate(library.specimens, 1)], values, answers
             )
             page.problems(problems)
-            add_provenance(page, {"input": Path(input), "model": Path(model)})
+            add_provenance(page, {"input": input, "model": model})
             page.save(report)
     return {"unknown_count": int(np.count_nonzero(answers.classes == 0))}

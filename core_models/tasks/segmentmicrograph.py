@@ -1,7 +1,5 @@
 """The mineral at every pixel of a photograph."""
 
-from pathlib import Path
-
 from .. import defaults, journal
 from ..evidence.band import Band
 from ..files import class_rasters, rasters
@@ -48,5 +46,5 @@ def run(
                 f"right (mean IoU {trained.validation.mean_iou:.2f}). A mineral that it was not taught is named as the "
                 "nearest one that it was."
             )
-        settings = {"input": picture.name, "model": Path(model), "pixel_size": pixel_size}
+        settings = {"input": picture.name, "model": model, "pixel_size": pixel_size}
         section.save_report(report, problems, settings, picture, skill)
