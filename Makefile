@@ -1,24 +1,40 @@
+PYTHON_VERSION := $(shell cat .python-version)
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 CONDA_RUN = "$(CONDA)" run $(if $(filter conda,$(notdir $(CONDA))),--no-capture-output)
-CREATE = $(if $(CONDA),"$(CONDA)" env create --yes --quiet,$(error Install micromamba, mamba or conda first))
-RUN = $(CONDA_RUN) --prefix "$(CURDIR)/.conda" env QT_QPA_PLATFORM=offscreen
-PYTHON ?= $(if $(wildcard .conda/ready),$(RUN) python,python3)
+NEED_CONDA = $(if $(CONDA),"$(CONDA)",$(error Install micromamba, mamba or conda first))
+CREATE = $(NEED_CONDA) env create --yes --quiet
+UV = UV_SYSTEM_CERTS=1 .conda/bin/uv
+ENGINE = .venv/bin/python
+INSTALL = $(UV) pip install --quiet --python $(ENGINE) --only-binary :all: --compile-bytecode \
+	-r requirements.txt -r requirements-dev.txt
+# What runs under this has QGIS's Python as `python`, and its plugin uses the engine in .venv.
+IN_QGIS = $(CONDA_RUN) --prefix "$(CURDIR)/.conda" env QT_QPA_PLATFORM=offscreen GOSSAN_PYTHON="$(CURDIR)/$(ENGINE)"
+PYTHON ?= $(if $(wildcard .venv/ready),$(ENGINE),python3)
 
-# Versions that have been tested, and that have wheels for every system.
-HELD = torch==2.14.1 torchvision==0.29.1 rasterio==1.4.4
+.PHONY: env demo test test-engine test-qgis lint zip bench bench-large skill gpu-check reference pins install-check
 
-.PHONY: env demo test lint zip bench bench-large skill gpu-check reference pins install-check
-
-env: .conda/ready
+env: .conda/ready .venv/ready
 
 .conda/ready: environment.yml
 	rm -rf .conda
 	$(CREATE) --prefix "$(CURDIR)/.conda" --file $<
 	touch $@
 
+# conda-forge supplies the Python where uv can neither find nor download it.
+.venv/pyvenv.cfg: .python-version | .conda/ready
+	$(UV) venv --quiet --clear --no-project --python $(PYTHON_VERSION) .venv || { \
+		$(NEED_CONDA) create --yes --quiet --override-channels --channel conda-forge \
+			--prefix "$(CURDIR)/.conda-python" python=$(PYTHON_VERSION) && \
+		$(UV) venv --quiet --clear --no-project --python .conda-python/bin/python .venv; }
+
+# As in the installer, PyPI's much larger torch serves where PyTorch's own server cannot be reached.
+.venv/ready: .venv/pyvenv.cfg requirements.txt requirements-dev.txt
+	$(INSTALL) --torch-backend auto || $(INSTALL)
+	touch $@
+
 ifneq ($(CONDA),)
 demo: env
-	$(RUN) python -m scripts.demo demo
+	$(IN_QGIS) python -m scripts.demo demo
 else
 demo:
 	@command -v qgis_process >/dev/null && python3 -c "import qgis.core" 2>/dev/null || \
@@ -26,22 +42,27 @@ demo:
 	QT_QPA_PLATFORM=offscreen python3 -m scripts.demo demo
 endif
 
-test: lint
-	$(RUN) pytest -n 2 --dist loadfile
+test: lint test-engine test-qgis
+
+test-engine: env
+	$(IN_QGIS) $(ENGINE) -m pytest -n 2 --dist loadfile tests/engine tests/command_line
+
+test-qgis: env
+	$(IN_QGIS) python -m pytest tests/in_qgis
 
 lint: env
-	$(RUN) ruff check .
-	$(RUN) ruff format --check .
-	$(RUN) python -m scripts.typecheck
-	$(RUN) python -m scripts.import_rules
-	$(RUN) python -m scripts.qt6_names
-	$(RUN) python -m scripts.scan
+	$(ENGINE) -m ruff check .
+	$(ENGINE) -m ruff format --check .
+	$(ENGINE) -m scripts.typecheck
+	$(ENGINE) -m scripts.import_rules
+	$(ENGINE) -m scripts.scan
+	$(IN_QGIS) python -m scripts.qt6_names
 
 zip:
 	$(PYTHON) -m scripts.package dist/gossan.zip
 
 reference: env
-	$(RUN) python -m scripts.reference
+	$(IN_QGIS) python -m scripts.reference
 
 .conda-peers/ready: benchmarks/peers.yml
 	rm -rf .conda-peers
@@ -49,23 +70,27 @@ reference: env
 	touch $@
 
 bench: env .conda-peers/ready
-	$(RUN) python -m benchmarks.peers
-	$(RUN) python -m benchmarks.speed
+	$(IN_QGIS) $(ENGINE) -m benchmarks.peers
+	$(IN_QGIS) $(ENGINE) -m benchmarks.speed
 
 bench-large: env
-	$(RUN) python -m benchmarks.interfaces
-	$(RUN) python -m benchmarks.scale
+	$(IN_QGIS) $(ENGINE) -m benchmarks.interfaces
+	$(IN_QGIS) $(ENGINE) -m benchmarks.scale
 
 skill: env
-	$(RUN) python -m benchmarks.skill
-	$(RUN) python -m benchmarks.micrographs
-	$(RUN) python -m benchmarks.spectra
-	$(RUN) python -m benchmarks.fringes
+	$(IN_QGIS) $(ENGINE) -m benchmarks.skill
+	$(IN_QGIS) $(ENGINE) -m benchmarks.micrographs
+	$(IN_QGIS) $(ENGINE) -m benchmarks.spectra
+	$(IN_QGIS) $(ENGINE) -m benchmarks.fringes
+
+PINNING = --universal --python-version $(PYTHON_VERSION) --no-annotate --no-header
 
 # NVIDIA's packages are left to the build of torch that the installer chooses.
-pins:
-	printf '%s\n' $(HELD) | uv pip compile pyproject.toml -c - --universal --python-version 3.11 --no-annotate --no-header --quiet \
-		| grep -vE '^(nvidia-|cuda-|triton)' > requirements.txt
+pins: .conda/ready
+	$(UV) pip compile pyproject.toml $(PINNING) > requirements.new
+	grep -vE '^(nvidia-|cuda-|triton)' requirements.new > requirements.txt && rm requirements.new
+	$(UV) pip compile --group dev --constraints requirements.txt $(PINNING) \
+		| grep -vxFf requirements.txt > requirements-dev.txt
 
 install-check:
 	CONDA="$(CONDA)" bash scripts/install_check.sh

@@ -1,4 +1,5 @@
-name: gossan
+# QGIS, on the oldest Python that the plugin supports. The engine has its own environment, in .venv.
+name: gossan-qgis
 channels:
   - conda-forge
   - nodefaults
@@ -6,36 +7,7 @@ dependencies:
   - python=3.11
   - qgis=3.44
   - libopenblas  # qgis_process does not start without it
-  # the engine
-  - pytorch-cpu
-  - torchvision=*=cpu*
-  - numpy
-  - scipy
-  - numba
-  - scikit-learn
-  - rasterio
-  - affine>=3
-  - pyogrio
-  - shapely>=2.1
-  - pyproj
-  - pandas
-  - pykrige
-  - safetensors
-  - huggingface_hub
-  - pillow
-  - scikit-image
-  - rosettasciio-base
-  - matplotlib-base
-  - openpyxl
-  - psutil
-  - ppigrf
-  # checks
-  - geopandas-base
+  - uv  # builds .venv
+  # for the tests that run inside QGIS
   - pytest
-  - pytest-xdist
-  - ruff
-  - mypy
-  - bandit
-  - pip
-  - pip:
-      - detect-secrets
+  - psutil

@@ -1,6 +1,6 @@
 """Measuring a whole command."""
 
-import importlib
+import json
 import subprocess
 import sys
 import time
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
+from scripts.package import ROOT
 from scripts.profile import Profile
 
 
@@ -41,28 +42,16 @@ def ours(profile: Profile, algorithm: str, **parameters: object) -> Cost:
 
 
 @contextmanager
-def running_qgis(profile: Profile) -> Iterator[Callable[..., object]]:
-    """A function that runs an algorithm in a QGIS inside this process."""
-    from qgis.core import QgsProcessingFeedback
-    from qgis.testing import start_app
+def running_qgis(profile: Profile) -> Iterator[Callable[..., float]]:
+    """A function that runs an algorithm in a QGIS that stays open, and gives the seconds that it took."""
+    command = [ROOT / ".conda" / "bin" / "python", "-m", "benchmarks.qgis_session", profile.plugins]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT) as qgis:
 
-    def plain(value: object) -> object:
-        return list(map(plain, value)) if isinstance(value, list) else str(value)
+        def run(algorithm: str, **parameters: object) -> float:
+            print(json.dumps([algorithm, parameters], default=str), file=qgis.stdin, flush=True)
+            return float(next(line for line in qgis.stdout if line.startswith("seconds ")).split()[1])
 
-    def run(algorithm: str, **parameters: object) -> object:
-        given = {name: plain(value) for name, value in parameters.items()}
-        return importlib.import_module("processing").run(
-            f"gossan:{algorithm}", given, feedback=QgsProcessingFeedback(False)
-        )
-
-    start_app()
-    sys.path.insert(0, str(profile.plugins))
-    plugin = importlib.import_module("gossan").classFactory(None)
-    plugin.initProcessing()
-    yield run
-    plugin.unload()
-    sys.path.remove(str(profile.plugins))
-    del sys.modules["gossan"]
+        yield run
 
 
 def run_parts(*parts: Callable[[Profile, Path], None]) -> None:

@@ -18,7 +18,7 @@ def table(profile: Profile, folder: Path, size: float) -> None:
     with running_qgis(profile) as run, ProcessPoolExecutor(1, get_context("spawn")) as script:
         for name, parameters in every_algorithm(folder, size):
             command = ours(profile, name, **parameters)
-            desktop = timed(partial(run, name, **parameters))[0]
+            desktop = run(name, **parameters)
             python = script.submit(timed, partial(api.run, name, **parameters)).result()[0]
             print(f"{name} | {command} | {desktop:.2f} s | {python:.2f} s", flush=True)
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,12 +12,10 @@ from core_models.prospectivity.learning import Learner
 from core_models.prospectivity.scorer import Scorer
 from core_models.tiling import ArrayBands, Tile
 
-T = TypeVar("T")
-
 SHAPE = (316, 432)
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The shortest of the runs in seconds, and the result."""
     seconds = []
     for _ in range(repeats):

@@ -15,11 +15,11 @@ import rasterio
 from core_models.demo import demo_file
 from scripts.package import ROOT
 from scripts.profile import Profile
-from tests.builders import centres, centres_of, dipoles, north_up, read, write_raster
+from tests.analytic import dipoles
+from tests.builders import centres, centres_of, north_up, read, write_raster
 
 from . import DATA
 from .commands import measure, ours, run_parts, running_qgis
-from .paper_stack import timed
 
 PEERS = ROOT / ".conda-peers"
 ENVIRONMENT = {"PATH": f"{PEERS}/bin:/usr/bin:/bin", "HOME": os.environ["HOME"], "PROJ_DATA": f"{PEERS}/share/proj"}
@@ -135,7 +135,7 @@ def warm(profile: Profile, folder: Path) -> None:
     source = write_raster(folder / "small.tif", dipoles(*centres(north_up(40), (316, 432))))
     parameters = {"INPUT": source, "INCLINATION": 58, "DECLINATION": -2, "OUTPUT": "TEMPORARY_OUTPUT"}
     with running_qgis(profile) as run:
-        seconds = [timed(partial(run, "reducetopole", **parameters))[0] for _ in range(6)]
+        seconds = [run("reducetopole", **parameters) for _ in range(6)]
     print(f"reducetopole in a running QGIS: {seconds[0]:.2f} s the first time, then {np.median(seconds[1:]):.2f} s")
 
 

@@ -12,7 +12,8 @@ from scipy import ndimage
 from core_models.files.rasters import window_of
 from core_models.tiling import tiles
 from scripts.profile import Profile
-from tests.builders import UTM, cell_places, north_up, read, sample, scatter, write_raster, write_shapes
+from tests.analytic import UTM, scatter
+from tests.builders import cell_places, north_up, read, sample, write_raster, write_shapes
 
 from .commands import Cost, ours, run_parts
 

@@ -11,7 +11,8 @@ from scipy import ndimage
 from core_models.geochemistry.names import ELEMENTS
 from core_models.simulation.sections import simulate_section
 from core_models.simulation.spectra import ABSORPTIONS, simulate_spectrum
-from tests.builders import UTM, cell_places, north_up, write_raster, write_shapes
+from tests.analytic import UTM
+from tests.builders import cell_places, north_up, write_raster, write_shapes
 
 Runs = Iterator[tuple[str, dict[str, object]]]
 

@@ -14,7 +14,7 @@ def _works(name: str) -> bool:
     try:
         ones = torch.ones(1, 1, 3, 3, device=name)
         return torch.nn.functional.conv2d(ones, ones).item() == 9
-    except (RuntimeError, AssertionError):
+    except RuntimeError, AssertionError:
         return False
 
 

@@ -4,9 +4,6 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
-
-T = TypeVar("T")
 
 log = logging.getLogger("gossan")
 listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
@@ -66,7 +63,7 @@ def stage(start: float, end: float) -> Iterator[None]:
     progress(end)
 
 
-def counted(items: Iterable[T], count: int | None = None) -> Iterator[T]:
+def counted[T](items: Iterable[T], count: int | None = None) -> Iterator[T]:
     """The items, with progress reported after each. Give `count` to keep an iterator lazy."""
     if count is None:
         items = list(items)
@@ -76,7 +73,7 @@ def counted(items: Iterable[T], count: int | None = None) -> Iterator[T]:
         progress((index + 1) / count)
 
 
-def staged_map(work: Callable[[T], object], items: Sequence[T]) -> list:
+def staged_map[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` on each item in turn, each in an equal stage of its own."""
     results = []
     for index, item in enumerate(items):

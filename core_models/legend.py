@@ -68,7 +68,7 @@ class Legend:
     entries: list[Entry] = field(default_factory=list)
 
     @classmethod
-    def unpack(cls, rows: Iterable[Sequence]) -> "Legend":
+    def unpack(cls, rows: Iterable[Sequence]) -> Legend:
         return cls([Entry(*row) for row in rows])
 
     def pack(self) -> list[list]:
@@ -102,7 +102,7 @@ class Legend:
         self.entries.append(Entry(0 if is_zero else max(self.codes, default=0) + 1, name, paint))
         return len(self) - 1
 
-    def with_entries_of(self, other: "Legend") -> "Legend":
+    def with_entries_of(self, other: Legend) -> Legend:
         """These classes in their order, then the other's new ones. A code keeps its meaning."""
         merged = Legend.unpack(self.pack())
         for entry in other.entries:

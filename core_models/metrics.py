@@ -16,13 +16,13 @@ class Confusion:
     counts: np.ndarray
 
     @classmethod
-    def of(cls, truth: np.ndarray, answers: np.ndarray, classes: int) -> "Confusion":
+    def of(cls, truth: np.ndarray, answers: np.ndarray, classes: int) -> Confusion:
         """Where either is negative, nothing is counted."""
         both = (truth >= 0) & (answers >= 0)
         pairs = truth[both].astype(np.intp) * classes + answers[both]
         return cls(np.bincount(pairs, minlength=classes**2).reshape(classes, classes))
 
-    def __add__(self, other: "Confusion") -> "Confusion":
+    def __add__(self, other: Confusion) -> Confusion:
         return Confusion(self.counts + other.counts)
 
     @property

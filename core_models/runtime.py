@@ -4,24 +4,16 @@ import errno
 import os
 import re
 import sys
-from importlib.util import find_spec
-from pathlib import Path
 
 from .errors import InputError
 
-THREADS = int(os.environ.get("GOSSAN_THREADS") or min(os.cpu_count() or 1, 16))
+THREADS = int(os.environ.get("GOSSAN_THREADS") or min(os.process_cpu_count() or 1, 16))
 
 
 def prepare_libraries() -> None:
     """Call it before they are imported."""
     # Offline, PROJ's network turns coordinates into infinity. GDAL's cache would otherwise take 5% of the memory.
     os.environ |= {"PROJ_NETWORK": "OFF", "GDAL_CACHEMAX": "128"}
-    # Conda's PROJ finds its database only in an activated environment. Wheels bring their own.
-    found, base = find_spec("rasterio"), Path(sys.base_prefix)
-    if found and found.origin and Path(found.origin).is_relative_to(base):
-        for folder in (base / "share" / "proj", base / "Library" / "share" / "proj"):
-            if (base / "conda-meta").is_dir() and folder.is_dir():
-                os.environ.setdefault("PROJ_DATA", str(folder))
 
 
 def is_gpu_full(error: Exception) -> bool:

@@ -5,16 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from . import journal
 from .runtime import THREADS, is_gpu_full
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 TILE_SIZE = 512
 SMALLEST_SIDE = 32
@@ -29,7 +25,7 @@ class Tile(NamedTuple):
     width: int
 
     @classmethod
-    def square(cls, corner: np.ndarray, side: int) -> "Tile":
+    def square(cls, corner: np.ndarray, side: int) -> Tile:
         return cls(int(corner[0]), int(corner[1]), int(side), int(side))
 
     @property
@@ -40,18 +36,18 @@ class Tile(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.row, self.row + self.height), slice(self.column, self.column + self.width)
 
-    def grown(self, halo: int) -> "Tile":
+    def grown(self, halo: int) -> Tile:
         return Tile(self.row - halo, self.column - halo, self.height + 2 * halo, self.width + 2 * halo)
 
-    def scaled(self, factor: int) -> "Tile":
+    def scaled(self, factor: int) -> Tile:
         return Tile(*(factor * part for part in self))
 
-    def clipped(self, shape: tuple[int, int]) -> "Tile":
+    def clipped(self, shape: tuple[int, int]) -> Tile:
         row, column = max(self.row, 0), max(self.column, 0)
         bottom, right = min(self.row + self.height, shape[0]), min(self.column + self.width, shape[1])
         return Tile(row, column, max(bottom - row, 0), max(right - column, 0))
 
-    def within(self, outer: "Tile") -> "Tile":
+    def within(self, outer: Tile) -> Tile:
         """The same cells, counted from the corner of `outer`."""
         return Tile(self.row - outer.row, self.column - outer.column, *self.shape)
 
@@ -93,7 +89,9 @@ def tiles(shape: tuple[int, int], size: int = TILE_SIZE, width: int | None = Non
     ]
 
 
-def shrinking(work: Callable[[Tile], R], parts: Iterable[Tile], step: int = SMALLEST_SIDE) -> Iterator[tuple[Tile, R]]:
+def shrinking[R](
+    work: Callable[[Tile], R], parts: Iterable[Tile], step: int = SMALLEST_SIDE
+) -> Iterator[tuple[Tile, R]]:
     """Tiles with their results. If the GPU's memory runs out, the rest are cut smaller, at multiples of `step`."""
     waiting, side = deque(parts), math.inf
     while waiting:
@@ -162,12 +160,7 @@ def thumbnail(read: Callable[[Tile], np.ndarray], shape: tuple[int, int], side: 
     return np.block(list(rows.values()))
 
 
-def threaded(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def threaded[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Results in order, from all cores, with only a few held in memory at once."""
-    remaining = iter(items)
     with ThreadPoolExecutor(THREADS) as pool:
-        pending = [pool.submit(work, item) for item in islice(remaining, 2 * THREADS)]
-        while pending:
-            result = pending.pop(0).result()
-            pending += [pool.submit(work, item) for item in islice(remaining, 1)]
-            yield result
+        yield from pool.map(work, items, buffersize=2 * THREADS)

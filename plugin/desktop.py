@@ -7,11 +7,11 @@ from qgis.PyQt.QtCore import QObject, Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QPushButton
 
-from ..processing_provider.interpreter import alarm
+from ..processing_provider.interpreter import alarm, is_out_of_date
 from ..processing_provider.provider import ICON
 from ..processing_provider.translation import tr
 from .panel import Panel
-from .settings import SettingsFactory
+from .settings import SettingsFactory, engine_absence
 
 MENU = "&Gossan"
 
@@ -39,10 +39,12 @@ class Desktop(QObject):
         self.settings = SettingsFactory(self.panel.install_engine)
         iface.registerOptionsWidgetFactory(self.settings)
         alarm.missing.connect(self.offer_engine)
+        if is_out_of_date():
+            self.offer_engine()
 
     def offer_engine(self) -> None:
         self._withdraw_offer()
-        self.offer = self.iface.messageBar().createMessage("Gossan", tr("The engine is not installed."))
+        self.offer = self.iface.messageBar().createMessage("Gossan", engine_absence())
         button = QPushButton(tr("Install the engine"))
         button.clicked.connect(self.panel.install_engine)
         button.clicked.connect(self._withdraw_offer)

@@ -8,10 +8,22 @@ from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QPushButton, QSpinBox, QWidget
 
 from ..core_models.defaults import DEVICES
-from ..processing_provider.interpreter import DEVICE_SETTING, PYTHON_SETTING, THREADS_SETTING, available_python
+from ..processing_provider.interpreter import (
+    DEVICE_SETTING,
+    PYTHON_SETTING,
+    THREADS_SETTING,
+    available_python,
+    is_out_of_date,
+)
 from ..processing_provider.provider import ICON
 from ..processing_provider.translation import tr
 from .widgets import plain_label
+
+
+def engine_absence() -> str:
+    if is_out_of_date():
+        return tr("The engine is out of date. Install it again for this version of Gossan.")
+    return tr("The engine is not installed.")
 
 
 class SettingsPage(QgsOptionsPageWidget):
@@ -28,9 +40,7 @@ class SettingsPage(QgsOptionsPageWidget):
         self.threads.setValue(settings.value(THREADS_SETTING, 0, int))
         button = QPushButton(tr("Install the engine"))
         button.clicked.connect(install)
-        form.addRow(
-            tr("The engine's Python"), plain_label(str(available_python() or tr("The engine is not installed.")))
-        )
+        form.addRow(tr("The engine's Python"), plain_label(str(available_python() or engine_absence())))
         form.addRow(QLabel(), button)
         form.addRow(tr("Use this Python instead"), self.python)
         form.addRow(tr("Device, where an algorithm says auto"), self.device)

@@ -16,10 +16,18 @@ from typing import Any
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
 from .interpreter import available_python, environment, find_python
+from .pins import PYTHON, ROOT
 from .processes import Process, check_cancelled
 
-ROOT = str(Path(__file__).parents[1])
-BOOTSTRAP = "import sys; sys.path.insert(0, sys.argv[1]); from core_models.worker import main; main()"
+# An older Python could not even read the engine's code, so it says its version and stops.
+BOOTSTRAP = f"""
+import sys
+if sys.version_info < ({PYTHON.replace(".", ", ")}):
+    sys.exit(print('{{"old_python": "%d.%d"}}' % sys.version_info[:2]))
+sys.path.insert(0, sys.argv[1])
+from core_models.worker import main
+main()
+"""
 IDLE_SECONDS = 120
 
 Event = dict[str, Any]
@@ -97,7 +105,7 @@ bench = Bench()
 
 
 def _worker_for(python: Path) -> Worker:
-    variables, worker = environment(python), bench.take()
+    variables, worker = environment(), bench.take()
     if worker and worker.setting == (python, variables, os.getcwd()) and worker.process.exit_code is None:
         return worker
     if worker:
@@ -135,11 +143,16 @@ def run_job(
     if "result" in last:
         return dict(last["result"])
     check_cancelled(feedback)
+    if "old_python" in last:
+        raise QgsProcessingException(
+            f"Gossan's engine needs Python {PYTHON}, and {python} is Python {last['old_python']}. Unset GOSSAN_PYTHON, "
+            "clear the Python under Settings > Options > Gossan, and run 'qgis_process run gossan:installengine'."
+        )
     if last:
         if last["detail"]:
             feedback.pushConsoleInfo(last["detail"])
         raise QgsProcessingException(last["error"])
     raise QgsProcessingException(
         f"Gossan's engine ({python}) stopped without an answer, with exit code {worker.process.exit_code}. It was "
-        "killed, ran out of memory, or is not Python 3.11 or later. No output was written."
+        "killed, ran out of memory, or is not Python. No output was written."
     )

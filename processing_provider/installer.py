@@ -1,21 +1,19 @@
 """Building the engine's private environment. An earlier one serves until the new one is known to work."""
 
-import re
+import platform
 import shutil
 import sys
-from collections import Counter
 from pathlib import Path
 from tempfile import mkdtemp
 
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 from qgis.PyQt.QtCore import QLockFile
 
-from .engine import ROOT, bench, run_job
+from .engine import bench, run_job
 from .interpreter import CURRENT, engine_home, python_in
+from .pins import PYTHON, REQUIREMENTS, mac_obstacle, record_pins
 from .uv import Uv, UvError
 
-REQUIREMENTS = Path(ROOT, "requirements.txt")
-PYTHON, PYTHONS = "3.12", ">=3.11,<3.14"
 # With the downloads, which are removed at the end.
 GIGABYTES = {"cpu": 3, "auto": 10}
 LINUX_INDEX_GIGABYTES = 7
@@ -25,6 +23,10 @@ PREFIX = "engine-"
 def install(
     try_gpu: bool, wheels: Path | None, python: str, index: str, scratch: str, feedback: QgsProcessingFeedback
 ) -> Path:
+    if sys.platform == "darwin" and (
+        obstacle := mac_obstacle(platform.machine(), platform.version(), platform.mac_ver()[0])
+    ):
+        raise QgsProcessingException(f"{obstacle} Nothing was downloaded.")
     home = engine_home()
     home.mkdir(parents=True, exist_ok=True)
     backend = "auto" if try_gpu and shutil.which("nvidia-smi") else "cpu"
@@ -39,12 +41,14 @@ def install(
     folder = Path(mkdtemp(prefix=PREFIX, dir=home))
     try:
         uv = Uv(home, index, wheels, feedback)
-        _make_environment(uv, folder, python or _wheels_python(wheels))
+        _make_environment(uv, folder, python or (PYTHON if wheels else ""))
+        _require_version(folder)
         found = _fill(uv, folder, backend, wheels, scratch)
         if backend != "cpu" and not wheels and not found["gpu"]:
             feedback.pushWarning("The GPU did not pass its test, so the smaller build for the processor is installed.")
             _make_environment(uv, folder, python)
             _fill(uv, folder, "cpu", None, scratch)
+        record_pins(folder)
         (home / CURRENT).write_text(folder.name, encoding="utf-8")
         shutil.rmtree(uv.cache, ignore_errors=True)
     except UvError as error:
@@ -68,14 +72,11 @@ def _require_room(gigabytes: int) -> None:
         )
 
 
-def _wheels_python(wheels: Path | None) -> str:
-    """The version of Python that the wheels were downloaded for."""
-    tags = Counter(
-        found[1]
-        for path in (wheels.glob("*.whl") if wheels else ())
-        if (found := re.search(r"-cp3(\d+)-cp3", path.name))
-    )
-    return f"3.{tags.most_common(1)[0][0]}" if tags else ""
+def _require_version(folder: Path) -> None:
+    settings = (folder / "pyvenv.cfg").read_text(encoding="utf-8").splitlines()
+    version = next(line.partition("=")[2].strip() for line in settings if line.startswith("version"))
+    if not f"{version}.".startswith(f"{PYTHON}."):
+        raise QgsProcessingException(f"BASE_PYTHON is Python {version}, and the engine needs {PYTHON}.")
 
 
 def _make_environment(uv: Uv, folder: Path, python: str) -> None:
@@ -88,7 +89,7 @@ def _make_environment(uv: Uv, folder: Path, python: str) -> None:
         uv.run(*make, PYTHON, "--managed-python", progress=(0, 10))
     except UvError:
         uv.feedback.pushWarning("A private Python could not be downloaded. Looking for one on this computer.")
-        uv.run(*make, PYTHONS, "--no-python-downloads")
+        uv.run(*make, PYTHON, "--no-python-downloads")
 
 
 def _fill(uv: Uv, folder: Path, backend: str, wheels: Path | None, scratch: str) -> dict:

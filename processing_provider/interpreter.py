@@ -2,15 +2,14 @@
 
 import os
 import shutil
-import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from qgis.core import QgsProcessingException, QgsSettings
 from qgis.PyQt.QtCore import QObject, QStandardPaths, pyqtSignal
 
+from .pins import is_up_to_date
+
 PYTHON_SETTING, DEVICE_SETTING, THREADS_SETTING = "gossan/python", "gossan/device", "gossan/threads"
-ENGINE_PACKAGES = ("torch", "rasterio", "numba")
 QGIS_PREFIXES = ("PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "QT_", "DYLD_", "LD_LIBRARY_PATH", "LD_PRELOAD", "__PYVENV")
 THREAD_LIMITS = ("GOSSAN_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 # In the engine's home, this file names the environment that was last built whole.
@@ -18,7 +17,7 @@ CURRENT = "current.txt"
 
 
 class Alarm(QObject):
-    """Lets the desktop offer the installer, whichever thread found the engine missing."""
+    """Lets the desktop offer the installer, whichever thread found the engine missing or out of date."""
 
     missing = pyqtSignal()
 
@@ -37,12 +36,6 @@ def python_in(folder: Path) -> Path:
     return folder / "Scripts" / "python.exe" if os.name == "nt" else folder / "bin" / "python"
 
 
-def own_python() -> Path | None:
-    """QGIS's interpreter. `sys.executable` may be QGIS itself."""
-    candidates = (Path(sys.prefix, "python.exe"), Path(sys.prefix, "bin", f"python3.{sys.version_info.minor}"))
-    return next((path for path in candidates if path.is_file()), None)
-
-
 def chosen_python() -> str:
     return str(os.environ.get("GOSSAN_PYTHON") or QgsSettings().value(PYTHON_SETTING, "", str))
 
@@ -51,10 +44,19 @@ def available_python() -> Path | None:
     if chosen := chosen_python():
         found = shutil.which(chosen)
         return Path(found).absolute() if found else None
+    engine = _installed_engine()
+    return python_in(engine) if engine and is_up_to_date(engine) else None
+
+
+def _installed_engine() -> Path | None:
     pointer = engine_home() / CURRENT
-    if pointer.is_file() and (installed := python_in(engine_home() / pointer.read_text(encoding="utf-8"))).is_file():
-        return installed
-    return own_python() if all(map(find_spec, ENGINE_PACKAGES)) else None
+    engine = engine_home() / pointer.read_text(encoding="utf-8") if pointer.is_file() else None
+    return engine if engine and python_in(engine).is_file() else None
+
+
+def is_out_of_date() -> bool:
+    """Whether the engine that would be used was installed by another version of the plugin, with other packages."""
+    return bool(not chosen_python() and (engine := _installed_engine()) and not is_up_to_date(engine))
 
 
 def find_python() -> Path:
@@ -66,9 +68,10 @@ def find_python() -> Path:
             "Correct GOSSAN_PYTHON, or the Python under Settings > Options > Gossan."
         )
     alarm.missing.emit()
+    state = "is out of date, since another version of Gossan installed it" if is_out_of_date() else "is not installed"
     raise QgsProcessingException(
-        "Gossan's engine is not installed. Run 'Install the engine' in the Processing Toolbox, or "
-        "qgis_process run gossan:installengine."
+        f"Gossan's engine {state}. Run 'Install the engine' in the Processing Toolbox, or the command "
+        "'qgis_process run gossan:installengine'."
     )
 
 
@@ -81,10 +84,8 @@ def foreign_environment() -> dict[str, str]:
     return variables
 
 
-def environment(python: Path) -> dict[str, str]:
-    own, settings = own_python(), QgsSettings()
-    # A virtual environment links to its base interpreter, so compare folders, not files.
-    variables = dict(os.environ) if own and python.parent.samefile(own.parent) else foreign_environment()
+def environment() -> dict[str, str]:
+    variables, settings = foreign_environment(), QgsSettings()
     if threads := settings.value(THREADS_SETTING, 0, int):
         variables |= dict.fromkeys(THREAD_LIMITS, str(threads))
     if device := settings.value(DEVICE_SETTING, "", str):

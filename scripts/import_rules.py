@@ -2,6 +2,7 @@
 
 import ast
 import sys
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -70,5 +71,22 @@ def violations(root: Path) -> Iterator[str]:
         yield from (f"{path.relative_to(root).as_posix()} must not import {name}" for name in sorted(wrong))
 
 
+def loaded_by_qgis(root: Path) -> set[Path]:
+    """The plugin's modules that run in QGIS's own Python, with the packages that hold them."""
+    seen: set[Path] = set()
+    for path in (path for folder in ("plugin", "processing_provider") for path in (root / folder).rglob("*.py")):
+        reach(path, seen)
+    packages = {folder / "__init__.py" for path in seen for folder in path.parents if folder.is_relative_to(root)}
+    return seen | set(filter(Path.is_file, packages))
+
+
+def linted_for_the_wrong_python(root: Path) -> Iterator[str]:
+    settings = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
+    patterns = settings["tool"]["ruff"]["per-file-target-version"]
+    for path in sorted(loaded_by_qgis(root)):
+        if not any(path.full_match(root / pattern) for pattern in patterns):
+            yield f"QGIS imports {path.relative_to(root)}, so list it under per-file-target-version in pyproject.toml"
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(violations(ROOT)) or print("The import rules hold."))
+    sys.exit("\n".join([*violations(ROOT), *linted_for_the_wrong_python(ROOT)]) or print("The import rules hold."))

@@ -15,17 +15,18 @@ engine() {
     # As OSGeo4W and the macOS bundle set them: right for QGIS, and fatal to any other Python.
     "${inside[@]}" PYTHONHOME="$work/qgis" PYTHONEXECUTABLE="$work/qgis/bin/python" PROJ_DATA="$work/qgis/share/proj" \
         make -C "$work/checkout" demo CONDA=
+    "${inside[@]}" QGIS_CUSTOM_CONFIG_PATH="$work/checkout/demo/profile" qgis_process run gossan:checkengine
     du -sh "$work/home"
 }
 
 with_pip() {
-    python3 -m venv --clear "$work/venv"
+    "python$(cat "$root/.python-version")" -m venv --clear "$work/venv"
     "$work/venv/bin/pip" install --quiet --no-compile "$1"
     (cd "$work" && venv/bin/gossan demo "demo-$part" 2>&1 | tail -n 1)
 }
 
 wheel() {
-    python3 -m pip wheel --quiet --no-deps --wheel-dir "$work/dist" "$root"
+    "python$(cat "$root/.python-version")" -m pip wheel --quiet --no-deps --wheel-dir "$work/dist" "$root"
     with_pip "$work"/dist/gossan-*.whl
 }
 

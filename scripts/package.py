@@ -5,7 +5,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 ROOT = Path(__file__).parents[1]
-FILES = ("__init__.py", "metadata.txt", "LICENSE", "README.md", "CHANGELOG.md", "requirements.txt")
+FILES = ("__init__.py", "metadata.txt", "LICENSE", "README.md", "CHANGELOG.md", "requirements.txt", ".python-version")
 FOLDERS = ("plugin", "processing_provider", "core_models", "docs")
 SUFFIXES = (".py", ".svg", ".model3", ".md", ".png", ".json")
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from scripts.profile import Profile
+
 # Two test processes share two cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -14,6 +16,11 @@ def data():
     if not folder.is_dir():
         pytest.skip("the public test data is absent; set GOSSAN_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def profile(tmp_path_factory):
+    return Profile(tmp_path_factory.mktemp("profile"))
 
 
 @pytest.fixture

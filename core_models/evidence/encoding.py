@@ -48,7 +48,7 @@ class Encoder:
         return {**asdict(self.scaler), "indicators": self.indicators}
 
     @classmethod
-    def restore(cls, bands: list[Band], arrays: Arrays) -> "Encoder":
+    def restore(cls, bands: list[Band], arrays: Arrays) -> Encoder:
         scaler = Scaler(**{name: array for name, array in arrays.items() if name != "indicators"})
         return cls(bands, scaler, arrays["indicators"])
 

@@ -56,7 +56,7 @@ class EvidenceLayers:
             Aligned(layer, grid) if isinstance(layer, Raster) else self._geology(layer, grid) for layer in self.layers
         ]
 
-    def _geology(self, features: "Features", grid: Grid) -> Part:
+    def _geology(self, features: Features, grid: Grid) -> Part:
         from .geology import PolygonBands, StructureBands
 
         if features.dimension == 2 and features not in self.outlines:
@@ -64,7 +64,7 @@ class EvidenceLayers:
         return StructureBands(features, grid, self.density_radius)
 
 
-def _features(source: Source) -> "Features":
+def _features(source: Source) -> Features:
     """Imported on demand: the vector libraries take longer to load than small rasters take to stack."""
     from .vectors import Features
 

@@ -27,7 +27,7 @@ class Grains:
     shapes: np.ndarray
 
     @classmethod
-    def trace(cls, classes: ClassRaster, least_area: float, keep_shapes: bool) -> "Grains":
+    def trace(cls, classes: ClassRaster, least_area: float, keep_shapes: bool) -> Grains:
         places, measures, shapes = [], [], []
         for place, outlines in _outlines(classes):
             outlines = outlines[shapely.area(outlines) >= least_area]

@@ -34,7 +34,7 @@ class Grid:
     crs: str | None
 
     @classmethod
-    def covering(cls, bounds: Bounds, cell: float, crs: str | None) -> "Grid":
+    def covering(cls, bounds: Bounds, cell: float, crs: str | None) -> Grid:
         """North-up square cells from the north-west corner of `bounds`."""
         if not cell > 0:
             raise InputError(f"The cell size must be above zero, not {cell:g}.")
@@ -50,7 +50,7 @@ class Grid:
         return cls(Affine(cell, 0, west, 0, -cell, north), shape, crs)
 
     @classmethod
-    def around(cls, bounds: Bounds, cell: float, crs: str | None) -> "Grid":
+    def around(cls, bounds: Bounds, cell: float, crs: str | None) -> Grid:
         """Cells on multiples of the cell size that hold all of `bounds`."""
         cls.covering(bounds, cell, crs)
         west, south = (math.floor(edge / cell) * cell for edge in bounds[:2])
@@ -84,7 +84,7 @@ class Grid:
         """The side in metres of a square with a cell's area."""
         return math.sqrt(abs(np.linalg.det(self.steps())))
 
-    def with_cell(self, cell: float | None) -> "Grid":
+    def with_cell(self, cell: float | None) -> Grid:
         """The same ground in north-up square cells of this many metres."""
         if cell is None:
             return self
@@ -92,7 +92,7 @@ class Grid:
         crs = self.crs if unit else systems.metric(self.crs, self.bounds)
         return Grid.covering(systems.transform_bounds(self.bounds, self.crs, crs), cell / (unit or 1), crs)
 
-    def regular(self) -> "Grid":
+    def regular(self) -> Grid:
         """This grid if it is north-up, square and true to scale, else the nearest one that is."""
         sides = np.hypot(*self.steps())
         a, b, _, d, e, _ = self.transform[:6]
@@ -102,7 +102,7 @@ class Grid:
             return self
         return self.with_cell(float(f"{sides.min():.9g}"))
 
-    def part(self, tile: Tile) -> "Grid":
+    def part(self, tile: Tile) -> Grid:
         return replace(self, transform=self.transform @ Affine.translation(tile.column, tile.row), shape=tile.shape)
 
     def tile_over(self, bounds: Bounds, crs: str | None) -> Tile:
@@ -113,7 +113,7 @@ class Grid:
         cells = self.cells(np.array([[west, south], [west, north], [east, south], [east, north]]))
         return Tile(*cells.min(axis=0).tolist(), *(np.ptp(cells, axis=0) + 1).tolist())
 
-    def offset_in(self, other: "Grid") -> tuple[int, int] | None:
+    def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """The row and column of this grid's corner in `other`, if the two share a lattice."""
         if not systems.same(self.crs, other.crs):
             return None

@@ -39,7 +39,7 @@ class Micrograph:
     pixel: float | None
 
     @classmethod
-    def read(cls, source: Source, pixel: float | None = None) -> "Micrograph":
+    def read(cls, source: Source, pixel: float | None = None) -> Micrograph:
         layer = as_layer(source)
         path, own = Path(layer.path), None
         if path.suffix.lower() in GATAN_ENDINGS:

@@ -95,7 +95,7 @@ class Sheet:
     swatches: dict[int, paints.Paint]
 
     @classmethod
-    def read(cls, path: Path, picture: Picture, photograph: Photograph) -> "Sheet":
+    def read(cls, path: Path, picture: Picture, photograph: Photograph) -> Sheet:
         sheet = Picture(path)
         if picture.is_turned and not sheet.is_turned:
             raise InputError(

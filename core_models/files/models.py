@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -25,14 +25,11 @@ class Stored(Protocol):
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Self: ...
 
 
-M = TypeVar("M", bound=Stored)
-
-
 def save_model(path: str | Path, model: Stored) -> None:
     write_model(path, model.KIND, *model.pack())
 
 
-def load_model(path: str | Path, kind: type[M], device: str, method: str = "") -> M:
+def load_model[M: Stored](path: str | Path, kind: type[M], device: str, method: str = "") -> M:
     """A `method` is one that the model is to be trained further with."""
     header, arrays = read_model(path, kind.KIND)
     if method and header.get("method") != method:

@@ -80,18 +80,18 @@ class Raster:
             tuple(json.loads(tags.get("GOSSAN_LABELS", "[]"))),
         )
 
-    def keep(self, positions: Sequence[int]) -> "Raster":
+    def keep(self, positions: Sequence[int]) -> Raster:
         """Read only these bands, counted from 0, in this order."""
         self.indexes = [self.indexes[position] for position in positions]
         self.bands = [self.bands[position] for position in positions]
         return self
 
-    def keep_band(self, number: int) -> "Raster":
+    def keep_band(self, number: int) -> Raster:
         if not 1 <= number <= len(self.bands):
             raise InputError(f"'{self.name}' has {len(self.bands)} band(s), so there is no band {number}.")
         return self.keep([number - 1])
 
-    def classify(self, kind: str = "", detect: bool = True) -> "Raster":
+    def classify(self, kind: str = "", detect: bool = True) -> Raster:
         """Settle which bands are category codes: all or none if `kind` says, else as tagged, else by their look."""
         if kind or not detect or all(band.kind for band in self.bands):
             self.bands = [replace(band, kind=kind or band.kind or "number") for band in self.bands]

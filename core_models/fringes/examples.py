@@ -97,7 +97,7 @@ def random_tiles(
         recent.append(newest)
         for _ in range(TILES_OF_EACH):
             example = recent[rng.integers(len(recent))]
-            side, shape = rng.choice(sides), np.array(example.labels.known.shape)
+            side, shape = int(rng.choice(sides)), np.array(example.labels.known.shape)
             heart = example.labels.lines[rng.integers(len(example.labels.lines))][0]
             corner = (heart - side * rng.uniform(0.1, 0.9, 2)).clip(0, (shape - side).clip(0)).astype(int)
             yield example, Tile.square(corner, side).clipped(example.labels.known.shape)

@@ -91,7 +91,7 @@ class Field:
     zoom: np.ndarray
 
     @classmethod
-    def of(cls, grey: np.ndarray, pixel: float, bright: bool = False) -> "Field":
+    def of(cls, grey: np.ndarray, pixel: float, bright: bool = False) -> Field:
         if not FINEST_PIXEL <= pixel <= COARSEST_PIXEL:
             raise InputError(
                 f"A pixel of {pixel:g} nm cannot be right for lattice fringes. It must be from {FINEST_PIXEL} to "

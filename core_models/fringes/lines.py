@@ -58,7 +58,7 @@ class Points:
     lengths: np.ndarray
 
     @classmethod
-    def along(cls, lines: Sequence[Line], step: float) -> "Points":
+    def along(cls, lines: Sequence[Line], step: float) -> Points:
         places, owners = _evenly(lines, step)
         steps = np.diff(places, axis=0) * (np.diff(owners) == 0)[:, None]
         spans = np.zeros_like(places)

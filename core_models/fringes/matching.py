@@ -21,7 +21,7 @@ class Agreement:
     pixels: Confusion
     tallies: np.ndarray
 
-    def __add__(self, other: "Agreement") -> "Agreement":
+    def __add__(self, other: Agreement) -> Agreement:
         return Agreement(self.pixels + other.pixels, self.tallies + other.tallies)
 
     def figures(self) -> dict[str, float]:
@@ -50,8 +50,8 @@ def compare(found: Sequence[Line], reference: Sequence[Line], inside: np.ndarray
     close = tree_of(sets[0].places).sparse_distance_matrix(tree_of(sets[1].places), TOLERANCE, output_type="ndarray")
     shares, lengths = [], []
     for own, other, points, others, shape in (
-        (*sets, close["i"], close["j"], counts),
-        (*sets[::-1], close["j"], close["i"], counts[::-1]),
+        (sets[0], sets[1], close["i"], close["j"], counts),
+        (sets[1], sets[0], close["j"], close["i"], counts[::-1]),
     ):
         near = coo_array((np.ones(len(points), bool), (points, other.owners[others])), (len(own.owners), shape[1]))
         point, line = near.tocsr().nonzero()

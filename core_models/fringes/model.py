@@ -1,7 +1,7 @@
 """A trained fringe finder, and what is known of its skill."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
 
@@ -13,7 +13,7 @@ from .centre_lines import CentreLineFinder
 if TYPE_CHECKING:
     from .mask_rcnn import InstanceFinder
 
-Finder: TypeAlias = "CentreLineFinder | InstanceFinder"
+type Finder = CentreLineFinder | InstanceFinder
 
 
 def new_finder(method: str, device: torch.device) -> Finder:
@@ -46,7 +46,7 @@ class FringeModel:
         )
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "FringeModel":
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> FringeModel:
         finder = new_finder(header["method"], choose_device(device))
         training.load_weights(finder.network, arrays)
         return cls(header["method"], finder, header["verdict"], header["seen"])

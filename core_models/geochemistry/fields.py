@@ -32,7 +32,7 @@ def _is_coordinate(name: str, column: np.ndarray, points: np.ndarray, has_x: boo
         return True
     try:
         values = column.astype(float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return bool(coordinate_axis(name)) and has_x
     known = np.isfinite(values)
     if known.sum() < 3 or not np.ptp(values[known]):

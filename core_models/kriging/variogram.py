@@ -55,7 +55,7 @@ class Variogram:
     def semivariance(self, distances: np.ndarray) -> np.ndarray:
         return self.sill - self.covariance(distances)
 
-    def scaled(self, sill_factor: float = 1, range_factor: float = 1) -> "Variogram":
+    def scaled(self, sill_factor: float = 1, range_factor: float = 1) -> Variogram:
         structures = tuple(Structure(m, sill * sill_factor, reach * range_factor) for m, sill, reach in self.structures)
         return replace(self, structures=structures, nugget=self.nugget * sill_factor)
 

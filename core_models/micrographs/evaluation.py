@@ -25,7 +25,7 @@ class Trial:
     answers: np.ndarray
 
     @classmethod
-    def of(cls, model: Segmenter, photograph: Photograph, classes: int) -> "Trial":
+    def of(cls, model: Segmenter, photograph: Photograph, classes: int) -> Trial:
         answers, step = model.places(photograph), -(-max(photograph.labels.shape) // THUMBNAIL_SIDE)
         pictures = (array[..., ::step, ::step].copy() for array in (photograph.pixels, photograph.labels, answers))
         return cls(photograph.name, Confusion.of(photograph.labels, answers, classes), *pictures)

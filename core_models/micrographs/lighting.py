@@ -53,7 +53,7 @@ class Palette:
     classes: np.ndarray
 
     @classmethod
-    def of(cls, patches: Patches, labels: np.ndarray | None = None) -> "Palette":
+    def of(cls, patches: Patches, labels: np.ndarray | None = None) -> Palette:
         """With `labels`, which are negative where there is none, only the labelled colours."""
         rows, columns = np.nonzero(patches.even)
         classes = (
@@ -83,7 +83,7 @@ class Standard:
     usual: np.ndarray
 
     @classmethod
-    def fit(cls, labelled: Sequence[Palette], earlier: "Standard | None" = None) -> "Standard":
+    def fit(cls, labelled: Sequence[Palette], earlier: Standard | None = None) -> Standard:
         """Alternate between the minerals' colours and the photographs' settings.
 
         Starting from an earlier standard keeps the light that its network is used to.
@@ -102,7 +102,7 @@ class Standard:
         return cls._of(palettes, settings)
 
     @classmethod
-    def _of(cls, palettes: Sequence[Palette], settings: np.ndarray) -> "Standard":
+    def _of(cls, palettes: Sequence[Palette], settings: np.ndarray) -> Standard:
         from sklearn.mixture import GaussianMixture
 
         colours = (

@@ -48,7 +48,7 @@ class Segmenter:
         return header, grouped(network=training.weights_of(self.network), standard=standard)
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "Segmenter":
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Segmenter:
         legend, standard = Legend.unpack(header["legend"]), group(arrays, "standard")
         network = NETWORKS[header["method"]](len(legend))
         training.load_weights(network, group(arrays, "network"))

@@ -19,7 +19,7 @@ class PublishedUNet(nn.Module):
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
-        self.down = nn.ModuleList(map(_level, (3, *DOWN), DOWN))
+        self.down = nn.ModuleList(map(_level, (3, *DOWN), DOWN, strict=False))
         self.raising = nn.ModuleList(nn.ConvTranspose2d(*pair, 2, 2) for pair in zip((DOWN[-1], *UP), UP, strict=False))
         self.up = nn.ModuleList(_level(skip + width, width) for skip, width in zip(DOWN[-2::-1], UP, strict=True))
         self.head = nn.Conv2d(UP[-1], outputs, 1)

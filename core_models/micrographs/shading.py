@@ -33,7 +33,7 @@ class Patches:
     shading: np.ndarray
 
     @classmethod
-    def of(cls, picture: Bands) -> "Patches":
+    def of(cls, picture: Bands) -> Patches:
         shape = -(-picture.shape[0] // BLOCK), -(-picture.shape[1] // BLOCK)
         colours, spread = np.empty((3, *shape), np.float32), np.empty(shape, np.float32)
         for part in tiles(shape, 256):

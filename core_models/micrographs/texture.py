@@ -23,9 +23,7 @@ class Texture:
     contacts: np.ndarray
 
     @classmethod
-    def measure(
-        cls, places: Callable[[Tile], np.ndarray], shape: tuple[int, int], legend: Legend, gap: int
-    ) -> "Texture":
+    def measure(cls, places: Callable[[Tile], np.ndarray], shape: tuple[int, int], legend: Legend, gap: int) -> Texture:
         """Polishing leaves a dark line between grains, so up to `gap` pixels of background are looked across."""
         areas: Counter[int] = Counter()
         contacts: Counter[int] = Counter()

@@ -87,7 +87,7 @@ class NetworkCommittee:
     @classmethod
     def fit(
         cls, samples: np.ndarray, depth: int, weights: np.ndarray, chances: np.ndarray, settings: Training
-    ) -> "NetworkCommittee":
+    ) -> NetworkCommittee:
         """`samples` are the deposits, weighted (member, deposit), then the negatives, drawn by their `chances`."""
         windows = windows_of(samples, depth)
         with training.seeded(settings.seed):
@@ -139,7 +139,7 @@ class NetworkCommittee:
         return training.weights_of(self.network)
 
     @classmethod
-    def restore(cls, arrays: Arrays, device: str) -> "NetworkCommittee":
+    def restore(cls, arrays: Arrays, device: str) -> NetworkCommittee:
         network = ContextNetwork(*arrays["kernels"].shape[:4])
         training.load_weights(network, arrays)
         return cls(network, device, [])

@@ -35,7 +35,7 @@ class Findings:
         return asdict(self)
 
     @classmethod
-    def unpack(cls, stored: dict[str, Any]) -> "Findings":
+    def unpack(cls, stored: dict[str, Any]) -> Findings:
         skills = {
             name: Skill(
                 np.array(skill["ranks"]), np.array(skill["deposits"]), np.array(skill["clusters"]), skill["redundancy"]

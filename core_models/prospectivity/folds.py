@@ -50,7 +50,7 @@ class Folds:
             [self.of(cells + np.array([down, right])) != fold for down in offsets for right in offsets], axis=0
         )
 
-    def refined(self, factor: int) -> "Folds":
+    def refined(self, factor: int) -> Folds:
         """The same ground on cells this many times smaller."""
         return Folds(self.blocks, self.side * factor, self.shift * factor, self.buffer * factor)
 

@@ -23,7 +23,7 @@ class Labels:
     allows: Callable[[np.ndarray], np.ndarray]
     barren: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
-    def within(self, inside: Callable[[np.ndarray], np.ndarray]) -> "Labels":
+    def within(self, inside: Callable[[np.ndarray], np.ndarray]) -> Labels:
         kept = inside(self.deposits)
         return replace(
             self,

@@ -62,7 +62,7 @@ class Model:
         return header, {**parts, "typical": self.typical}
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "Model":
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Model:
         settings = Training(**header["settings"])
         bands = [Band(band["name"], band["kind"], tuple(band["labels"])) for band in header["bands"]]
         return cls(

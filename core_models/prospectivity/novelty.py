@@ -24,7 +24,7 @@ class Novelty:
     codes: np.ndarray  # (n, 2): the band and code of every category seen
 
     @classmethod
-    def fit(cls, sample: np.ndarray, numeric: list[int]) -> "Novelty":
+    def fit(cls, sample: np.ndarray, numeric: list[int]) -> Novelty:
         """From (band, n) values of the training ground."""
         codes = [(band, code) for band, row in enumerate(sample) if band not in numeric for code in np.unique(row)]
         numbers = sample[numeric]
@@ -42,7 +42,7 @@ class Novelty:
         for _ in range(REFERENCES):
             gaps = np.minimum(gaps, lengths - 2 * (points @ points[chosen[-1]]) + lengths[chosen[-1]])
             chosen.append(int(gaps.argmax()))
-        self.references, self.limit = points[chosen], np.array(MARGIN * max(np.sqrt(max(gaps.max(), 0)), 0.25))
+        self.references, self.limit = points[chosen], np.array(MARGIN * max(np.sqrt(gaps.max(initial=0)), 0.25))
         return self
 
     def _points(self, values: np.ndarray) -> np.ndarray:

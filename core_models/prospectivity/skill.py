@@ -61,7 +61,7 @@ class Skill:
         """How often a map that knows nothing would do as well."""
         return float(ndtr((0.5 - self.auc[0]) * math.sqrt(12 * self.independent)))
 
-    def clearly_beats(self, other: "Skill") -> bool:
+    def clearly_beats(self, other: Skill) -> bool:
         gains, count = self.ranks - other.ranks, len(np.unique(self.clusters))
         return bool(
             count > 2 and gains.mean() > stdtrit(count - 1, 0.975) * _error(gains, self.clusters) * self.redundancy**0.5

@@ -30,7 +30,7 @@ class Carbon:
     cover: float = 1.0
 
     @classmethod
-    def of_order(cls, order: float, cover: float = 1.0) -> "Carbon":
+    def of_order(cls, order: float, cover: float = 1.0) -> Carbon:
         """0 is a low-rank coal, and 1 nearly graphite."""
         return cls(0.9 * 7**order, 1.5 * 8**order, 0.41 - 0.07 * order, 0.5 * 0.1**order, 60 * 0.1**order, cover)
 

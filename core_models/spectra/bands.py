@@ -26,7 +26,7 @@ class Bands:
     widths: np.ndarray
 
     @classmethod
-    def at(cls, centres: np.ndarray, widths: np.ndarray | None = None) -> "Bands":
+    def at(cls, centres: np.ndarray, widths: np.ndarray | None = None) -> Bands:
         """In micrometres or nanometres. Without widths, each band is as wide as the step to its nearer neighbour."""
         if np.isinf(centres).any():
             raise InputError(f"Wavelength number {np.isinf(centres).argmax() + 1} is infinite. Correct it in the file.")
@@ -40,13 +40,13 @@ class Bands:
     def __len__(self) -> int:
         return len(self.centres)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Bands":
+    def __getitem__(self, chosen: np.ndarray) -> Bands:
         return Bands(self.centres[chosen], self.widths[chosen])
 
     def __str__(self) -> str:
         return f"{self.centres.min():.0f} to {self.centres.max():.0f} nm"
 
-    def weights_onto(self, target: "Bands") -> np.ndarray:
+    def weights_onto(self, target: Bands) -> np.ndarray:
         """(band, target band). A column sums to one, or is zero where these bands do not reach.
 
         A wider target is a Gaussian mean, and any other is interpolated.

@@ -35,7 +35,7 @@ class Library:
     @classmethod
     def of(
         cls, bands: Bands, readings: np.ndarray, minerals: list[str], specimens: list[str], scale: float | None = None
-    ) -> "Library":
+    ) -> Library:
         """From readings on any scale and bands in any order."""
         real = (row[(row > 0) & (row < 1e9)] for row in readings)
         scales = [scale or full_scale(np.quantile(row, 0.75) if len(row) else 1) for row in real]
@@ -45,7 +45,7 @@ class Library:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Library"]) -> "Library":
+    def joined(cls, parts: Sequence[Library]) -> Library:
         """Spectra from different instruments are put on whole nanometres."""
         bands, values = parts[0].bands, [part.values for part in parts]
         if any(not np.array_equal(part.bands.centres, bands.centres) for part in parts):
@@ -59,7 +59,7 @@ class Library:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: np.ndarray) -> "Library":
+    def __getitem__(self, rows: np.ndarray) -> Library:
         return Library(
             self.bands, self.values[rows], [self.minerals[row] for row in rows], [self.specimens[row] for row in rows]
         )

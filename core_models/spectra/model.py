@@ -65,7 +65,7 @@ class Identifier:
         return header, grouped(network=training.weights_of(self.network), bands=vars(self.bands), library=own)
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> "Identifier":
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Identifier:
         legend, bands = Legend.unpack(header["legend"]), Bands(**group(arrays, "bands"))
         network = NETWORKS[header["method"]](bands, len(legend))
         training.load_weights(network, group(arrays, "network"))

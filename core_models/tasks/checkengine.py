@@ -1,6 +1,7 @@
 """The engine's account of itself. It must run in a Python that lacks every package."""
 
 import importlib
+import importlib.metadata
 import platform
 import shutil
 import sys
@@ -11,6 +12,13 @@ MODULES = (
     "numpy scipy numba sklearn skimage pandas torch torchvision safetensors huggingface_hub rasterio affine pyogrio "
     "shapely pyproj pykrige matplotlib PIL openpyxl psutil ppigrf rsciio"
 )
+PACKAGE_NAMES = {
+    "sklearn": "scikit-learn",
+    "skimage": "scikit-image",
+    "huggingface_hub": "huggingface-hub",
+    "PIL": "pillow",
+    "rsciio": "rosettasciio",
+}
 REINSTALL = "Run 'Install the engine', or install Gossan's requirements.txt into this Python."
 
 
@@ -19,13 +27,15 @@ def run() -> dict[str, object]:
     versions, broken = {}, {}
     for name in MODULES.split():
         try:
-            versions[name] = getattr(importlib.import_module(name), "__version__", "")
+            importlib.import_module(name)
+            package = PACKAGE_NAMES.get(name, name)
+            versions[package] = importlib.metadata.version(package)
         # A package that is built for another system can fail in any way.
         except Exception as error:
             broken[name] = (
                 "missing" if isinstance(error, ModuleNotFoundError) and error.name == name else str(error)[:200]
             )
-    journal.info(", ".join(f"{name} {version}".strip() for name, version in versions.items()) + ".")
+    journal.info(", ".join(f"{name} {version}" for name, version in versions.items()) + ".")
     problems = []
     if broken:
         problems.append(

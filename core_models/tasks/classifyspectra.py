@@ -39,7 +39,7 @@ def run(
             write_classes(tile, np.where(blank, -1, answers.classes).reshape(tile.shape))
             write_confidence(tile, np.where(blank, np.nan, answers.confidence).reshape(1, *tile.shape))
             counts += np.bincount(answers.classes[~blank], minlength=len(counts))
-    percents, order = 100 * counts / max(counts.sum(), 1), np.argsort(-counts, kind="stable")
+    percents, order = 100 * counts / (counts.sum() or 1), np.argsort(-counts, kind="stable")
     rows = [
         (trained.legend.codes[place], trained.legend.names[place], counts[place], percents[place]) for place in order
     ]

@@ -102,7 +102,7 @@ def _read_classes(path: Path) -> dict[str, float]:
     rows = headed_rows(path, {"name": ("name", "class"), "from": ("from_nm", "from", "min_nm", "min")})
     try:
         limits = {row["name"]: float(row["from"].replace(",", ".")) for _, row in rows or []}
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         limits = {}
     if not limits:
         raise InputError(f"'{path.name}' needs the columns name and from_nm, with a length on every row.")

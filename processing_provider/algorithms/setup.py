@@ -9,6 +9,7 @@ from .. import parameters as p
 from ..algorithm import EngineAlgorithm
 from ..installer import install
 from ..interpreter import chosen_python
+from ..pins import PYTHON
 from ..translation import tr
 from ..uv import PYPI
 
@@ -39,7 +40,7 @@ class InstallEngine(EngineAlgorithm):
                     "BASE_PYTHON",
                     "Python to build on",
                     "Programs (*)",
-                    help="3.11 to 3.13. Blank: a private one is downloaded.",
+                    help=f"Python {PYTHON}. Blank: a private one is downloaded.",
                 ),
                 p.text("INDEX", "Package index", PYPI, help="A mirror's https address."),
             ),

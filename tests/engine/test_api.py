@@ -7,7 +7,8 @@ import pytest
 
 from core_models import api, command, journal
 from core_models.errors import InputError
-from tests.builders import UTM, WEST, band_names, centres_of, describe, read, scatter, slope, write_shapes
+from tests.analytic import UTM, WEST, scatter, slope
+from tests.builders import band_names, centres_of, describe, read, write_shapes
 
 POINTS = scatter(150)
 

@@ -7,7 +7,8 @@ import pytest
 
 from core_models.errors import InputError
 from core_models.tasks import gridflightlines, importlines
-from tests.builders import NORTH, UTM, WEST, centres_of, describe, dipoles, read, sample, write_shapes
+from tests.analytic import NORTH, UTM, WEST, dipoles
+from tests.builders import centres_of, describe, read, sample, write_shapes
 
 
 def fly(spacing=400, azimuth=0):

@@ -12,7 +12,8 @@ from scipy.io import netcdf_file
 
 from core_models.errors import InputError
 from core_models.tasks import importassays, importgrid
-from tests.builders import UTM, centres_of, describe, read
+from tests.analytic import UTM
+from tests.builders import centres_of, describe, read
 
 CLEAN = """Sample,Easting,Northing,Cu_ppm,Au_ppb,Rock
 007,495100.5,5009100,12.5,<0.5,basalt

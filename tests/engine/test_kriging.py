@@ -14,7 +14,8 @@ from core_models.kriging.ordinary import ordinary_kriging
 from core_models.kriging.survey import SurveyKriging, prepare_fields
 from core_models.kriging.variogram import parse_variogram
 from core_models.tasks import krige
-from tests.builders import centres_of, read, sample, scatter, write_raster, write_shapes
+from tests.analytic import scatter
+from tests.builders import centres_of, read, sample, write_raster, write_shapes
 
 
 @pytest.mark.parametrize("model", ["exponential", "spherical", "gaussian"])

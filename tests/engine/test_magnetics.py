@@ -14,19 +14,8 @@ from scipy.io import netcdf_file
 from core_models.errors import InputError
 from core_models.magnetics.igrf import field_direction
 from core_models.tasks import directionalderivative, magneticfilters, powerspectrum, reducetopole, upwardcontinuation
-from tests.builders import (
-    NORTH,
-    UTM,
-    WEST,
-    band_names,
-    centres,
-    centres_of,
-    describe,
-    dipoles,
-    north_up,
-    read,
-    write_raster,
-)
+from tests.analytic import NORTH, UTM, WEST, dipoles
+from tests.builders import band_names, centres, centres_of, describe, north_up, read, write_raster
 
 FIELD = (55, 20)
 POLE = {"inclination": FIELD[0], "declination": FIELD[1], "north": "grid"}

@@ -13,7 +13,7 @@ from core_models.files.spectra import read_spectra
 from core_models.geochemistry.assays import read_assay
 from core_models.kriging.variogram import MODELS, Structure, Variogram, parse_variogram
 from core_models.tasks import importassays, importlines
-from tests.builders import UTM, scatter
+from tests.analytic import UTM, scatter
 
 JUNK = [*"0123456789.,;-+eE<>*/\"'= \t\n", "nan", "inf", "1e999", "铜", "Line ", "\0", ""]
 

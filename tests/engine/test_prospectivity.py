@@ -24,9 +24,8 @@ from core_models.prospectivity.model import Model
 from core_models.prospectivity.scorer import Channels
 from core_models.prospectivity.skill import percentiles
 from core_models.tasks import comparesettings, fuzzyoverlay, predictprospectivity, stack, trainprospectivity
+from tests.analytic import NORTH, WEST
 from tests.builders import (
-    NORTH,
-    WEST,
     band_names,
     cell_places,
     district,

@@ -11,20 +11,8 @@ from core_models.errors import InputError
 from core_models.geochemistry.assays import read_assay
 from core_models.geochemistry.levelling import Leveller
 from core_models.tasks import krige
-from tests.builders import (
-    NORTH,
-    UTM,
-    WEST,
-    band_names,
-    centres_of,
-    describe,
-    read,
-    sample,
-    scatter,
-    slope,
-    write_raster,
-    write_shapes,
-)
+from tests.analytic import NORTH, UTM, WEST, scatter, slope
+from tests.builders import band_names, centres_of, describe, read, sample, write_raster, write_shapes
 
 POINTS = scatter(400)
 VALUES = slope(*POINTS.T)

@@ -14,19 +14,8 @@ from core_models.files.alignment import Aligned
 from core_models.files.rasters import Raster
 from core_models.tasks import pca, stack
 from core_models.tiling import Tile, tiles
-from tests.builders import (
-    NORTH,
-    UTM,
-    WEST,
-    band_names,
-    centres,
-    describe,
-    north_up,
-    read,
-    slope,
-    write_raster,
-    write_shapes,
-)
+from tests.analytic import NORTH, UTM, WEST, slope
+from tests.builders import band_names, centres, describe, north_up, read, write_raster, write_shapes
 
 SHAPE = (40, 60)
 EAST, NORTHING = centres(north_up(), SHAPE)

@@ -7,7 +7,8 @@ import pytest
 
 from core_models.errors import InputError
 from core_models.staging import staged
-from tests.builders import scatter, write_shapes
+from tests.analytic import scatter
+from tests.builders import write_shapes
 
 
 def contents(folder):

@@ -7,7 +7,8 @@ import shapely
 
 from core_models.errors import InputError
 from core_models.tasks import delineatetargets, predictprospectivity, trainprospectivity
-from tests.builders import NORTH, WEST, cell_places, district, write_raster, write_shapes
+from tests.analytic import NORTH, WEST
+from tests.builders import cell_places, district, write_raster, write_shapes
 
 
 @pytest.fixture

@@ -3,13 +3,6 @@ import sys
 
 import pytest
 
-from scripts.profile import Profile
-
-
-@pytest.fixture(scope="session")
-def profile(tmp_path_factory):
-    return Profile(tmp_path_factory.mktemp("profile"))
-
 
 @pytest.fixture(scope="session")
 def plugin(profile):

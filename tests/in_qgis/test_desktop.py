@@ -1,16 +1,11 @@
 """Algorithms as the desktop runs them: on live layers, in a background task."""
 
-import importlib
-import inspect
-import sys
 import time
 
-import geopandas
 import numpy as np
 import psutil
 import pytest
 from qgis.core import (
-    Qgis,
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsFeature,
@@ -28,25 +23,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QEventLoop, QMetaType
 
-from core_models.files.rasters import Raster
-from scripts.import_rules import violations
 from scripts.package import ROOT
-from tests.builders import (
-    UTM,
-    band_names,
-    centres,
-    centres_of,
-    describe,
-    dipoles,
-    district,
-    north_up,
-    read,
-    scatter,
-    slope,
-    write_raster,
-    write_shapes,
-)
+from tests.analytic import UTM, dipoles, scatter, slope
 from tests.gatan import write_gatan
+from tests.in_qgis.gdal_files import band_names, centres, centres_of, crs_of, district, read, write_points, write_raster
 
 POINTS = scatter(200)
 
@@ -73,7 +53,7 @@ def run(project, name, feedback=None, **parameters):
 
 def assert_kriged_slope(project, source, **parameters):
     out = run(project, "krige", INPUT=source, CELL_SIZE=100, OUTPUT="TEMPORARY_OUTPUT", **parameters)[0]["OUTPUT"]
-    assert describe(out).crs == UTM
+    assert crs_of(out) == UTM
     np.testing.assert_allclose(read(out)[0, 5:-5, 5:-5], slope(*centres_of(out))[5:-5, 5:-5], atol=0.15)
 
 
@@ -92,8 +72,8 @@ def test_memory_layer_with_a_selection_heights_and_an_empty_feature(project):
 def test_second_layer_with_a_filter_unsaved_edits_a_virtual_field_and_another_crs(project, tmp_path):
     path, values = tmp_path / "all.gpkg", slope(*POINTS.T) / 2
     values[:21] = 999
-    write_shapes(path, scatter(9, 2), layer="first", half=np.arange(9.0))
-    write_shapes(path, POINTS, "EPSG:32610", layer="second", half=values, good=np.arange(200) >= 20)
+    write_points(path, scatter(9, 2), layer="first", half=np.arange(9.0))
+    write_points(path, POINTS, "EPSG:32610", layer="second", half=values, good=np.arange(200) >= 20)
     layer = project.addMapLayer(QgsVectorLayer(f"{path}|layername=second", "second"))
     layer.setCrs(QgsCoordinateReferenceSystem(UTM))
     layer.setSubsetString("good")
@@ -108,7 +88,7 @@ def test_second_layer_with_a_filter_unsaved_edits_a_virtual_field_and_another_cr
 def test_each_view_of_a_geopackage_is_what_the_engine_gets(project, tmp_path, view):
     points = np.vstack([POINTS, scatter(50, 1)])
     values = np.where(np.arange(250) < 200, slope(*points.T), 999)
-    layer = project.addMapLayer(QgsVectorLayer(write_shapes(tmp_path / "s.gpkg", points, v=values), "s"))
+    layer = project.addMapLayer(QgsVectorLayer(write_points(tmp_path / "s.gpkg", points, v=values), "s"))
     source, field = QgsProcessingFeatureSourceDefinition(layer.id()), "v"
     if view == "selection":
         layer.selectByExpression("v < 999")
@@ -123,7 +103,7 @@ def test_each_view_of_a_geopackage_is_what_the_engine_gets(project, tmp_path, vi
         layer.startEditing()
         layer.deleteFeatures(list(range(201, 251)))
     else:
-        other = project.addMapLayer(QgsVectorLayer(write_shapes(tmp_path / "o.gpkg", points, v=slope(*points.T)), "o"))
+        other = project.addMapLayer(QgsVectorLayer(write_points(tmp_path / "o.gpkg", points, v=slope(*points.T)), "o"))
         join, field = QgsVectorLayerJoinInfo(), "o_v"
         join.setJoinLayer(other), join.setJoinFieldName("fid"), join.setTargetFieldName("fid")
         layer.addJoin(join)
@@ -140,7 +120,7 @@ def test_nodata_crs_and_name_set_only_in_qgis(project, tmp_path):
     layer.dataProvider().setUseSourceNoDataValue(1, False)
     out = run(project, "stack", LAYERS=[layer], OUTPUT="TEMPORARY_OUTPUT")[0]["OUTPUT"]
     np.testing.assert_array_equal(read(out)[0], np.where(values < 0, np.nan, values))
-    assert (band_names(out), describe(out).crs) == (["gravity"], UTM)
+    assert (band_names(out), crs_of(out)) == (["gravity"], UTM)
 
 
 def test_a_virtual_raster_is_used_as_shown(project, tmp_path):
@@ -159,7 +139,7 @@ def test_a_virtual_raster_is_used_as_shown(project, tmp_path):
 def test_outputs_load_styled_and_magnetics_shaded(project, tmp_path):
     from qgis.core import QgsProcessingOutputLayerDefinition
 
-    grid = write_raster(tmp_path / "m.tif", dipoles(*centres(north_up(), (131, 170))))
+    grid = write_raster(tmp_path / "m.tif", dipoles(*centres((131, 170))))
     destination = QgsProcessingOutputLayerDefinition(str(tmp_path / "f.tif"), project)
     results, context = run(
         project, "magneticfilters", INPUT=grid, FILTERS=["tilt", "analytic_signal"], OUTPUT=destination
@@ -176,7 +156,7 @@ def test_outputs_load_styled_and_magnetics_shaded(project, tmp_path):
 
 
 def test_another_layers_style_is_never_replaced(project, tmp_path):
-    grid, style = write_raster(tmp_path / "m.tif", dipoles(*centres(north_up(), (131, 170)))), tmp_path / "geology.qml"
+    grid, style = write_raster(tmp_path / "m.tif", dipoles(*centres((131, 170)))), tmp_path / "geology.qml"
     style.write_text("the user's own")
     for name in ("geology.tif", "up.tif", "geology.tif"):
         run(project, "upwardcontinuation", INPUT=grid, OUTPUT=str(tmp_path / name))
@@ -187,7 +167,7 @@ def test_another_layers_style_is_never_replaced(project, tmp_path):
 
 
 def test_progress_arrives_and_cancelling_is_quick(project, tmp_path):
-    evidence, deposits, _ = district(tmp_path)
+    evidence, deposits = district(tmp_path)
     feedback, asked = QgsProcessingFeedback(), []
     feedback.progressChanged.connect(
         lambda percent: percent >= 5 and (asked.append(time.monotonic()), feedback.cancel())
@@ -210,7 +190,7 @@ def test_every_other_algorithm_runs_from_its_dialog(project, tmp_path):
     def outputs(name, **parameters):
         return run(project, name, **{"OUTPUT": "TEMPORARY_OUTPUT", **parameters})[0]
 
-    evidence, deposits, _ = district(tmp_path)
+    evidence, deposits = district(tmp_path)
     rows = "".join(
         f"{x},{y},{slope(x, y)}\n" for x in range(495_000, 497_001, 200) for y in range(5_008_000, 5_010_000, 20)
     )
@@ -227,12 +207,12 @@ def test_every_other_algorithm_runs_from_its_dialog(project, tmp_path):
     score = outputs("fuzzyoverlay", INPUT=evidence, RULES="Cu: high")["OUTPUT"]
     assert outputs("validateprospectivity", INPUT=score, DEPOSITS=deposits)["AUC"] > 0.95
     targets = outputs("delineatetargets", INPUT=score, DEPOSITS=deposits)["OUTPUT"]
-    assert geopandas.read_file(targets).deposits.sum() == 14
+    assert sum(target["deposits"] for target in QgsVectorLayer(targets).getFeatures()) == 14
     assert QgsVectorLayer(targets).labelsEnabled()
     maps = outputs(
         "comparesettings", INPUT=evidence, DEPOSITS=deposits, EXPERIMENTS=["stride"], EPOCHS=1, MAPS="TEMPORARY_OUTPUT"
     )["MAPS"]
-    assert [band.name for band in Raster(maps).bands] == ["stride 1", "stride 2", "stride 3"]
+    assert band_names(maps) == ["stride 1", "stride 2", "stride 3"]
 
 
 def test_a_segmentation_lies_over_its_photograph_with_names_and_colours(project, tmp_path):
@@ -288,24 +268,6 @@ def test_fringes_from_their_dialogs_and_from_a_file_that_qgis_cannot_open(projec
     assert 0.1 < read(outputs("fringebasemap", INPUT=gatan)["OUTPUT"]).mean() < 0.4
 
 
-def test_defaults_agree_with_the_tasks_and_one_output_is_required(plugin):
-    for algorithm in plugin.provider.algorithms():
-        if " " in algorithm.name() or algorithm.groupId() == "engine":
-            continue
-        task = inspect.signature(importlib.import_module(f"core_models.tasks.{algorithm.name()}").run).parameters
-        required = [
-            p for p in algorithm.parameterDefinitions() if not p.flags() & Qgis.ProcessingParameterFlag.Optional
-        ]
-        assert sum(parameter.isDestination() for parameter in required) == 1
-        assert {parameter.name().lower() for parameter in required} == {
-            name for name, p in task.items() if p.default is p.empty and p.kind != p.VAR_KEYWORD
-        }
-        for parameter in algorithm.parameterDefinitions():
-            own = task.get(parameter.name().lower())
-            if own and (default := parameter.defaultValue()) is not None:
-                assert own.default == (tuple(default) if isinstance(default, list) else default)
-
-
 def test_a_worker_serves_the_next_job_with_no_file_open_and_goes_when_idle(project, tmp_path, monkeypatch):
     from gossan.processing_provider import engine
 
@@ -339,15 +301,14 @@ def test_two_runs_at_once_do_not_disturb_each_other(project, tmp_path):
     assert [np.unique(read(tmp_path / f"out{level}.tif")).tolist() for level in range(2)] == [[0], [1]]
 
 
-def test_another_python_gets_none_of_qgiss_variables(plugin, tmp_path, monkeypatch):
+def test_the_engine_gets_none_of_qgiss_variables(plugin, monkeypatch):
     from gossan.processing_provider.interpreter import environment
 
     for name in ("PYTHONHOME", "PYTHONEXECUTABLE", "PROJ_DATA", "GDAL_DATA", "LD_LIBRARY_PATH"):
         monkeypatch.setenv(name, "/qgis")
     monkeypatch.setenv("OSGEO4W_ROOT", "/osgeo")
     monkeypatch.setenv("PATH", "/osgeo/bin:/usr/bin")
-    (tmp_path / "python").symlink_to(sys.executable)
-    variables = environment(tmp_path / "python")
+    variables = environment()
     assert "/qgis" not in variables.values()
     assert variables["PATH"] == "/usr/bin"
 
@@ -360,13 +321,3 @@ def test_the_reference_is_current(plugin):
     assert (ROOT / "docs" / "algorithms.md").read_text(encoding="utf-8") == reference(plugin.provider), (
         "run make reference"
     )
-
-
-def test_the_import_rules_catch_indirect_imports(tmp_path):
-    for name, text in {"plugin/a.py": "from ..core_models import b", "core_models/b.py": "import rasterio"}.items():
-        (tmp_path / name).parent.mkdir()
-        (tmp_path / name).write_text(text)
-    assert sorted(violations(tmp_path)) == [
-        "core_models/b.py must not import rasterio",
-        "plugin/a.py must not import rasterio",
-    ]

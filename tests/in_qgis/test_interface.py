@@ -45,14 +45,14 @@ def test_qgis_in_chinese(tmp_path):
 
 def test_the_settings_page_reaches_the_worker(plugin):
     from gossan.plugin.settings import SettingsPage
-    from gossan.processing_provider.interpreter import environment, find_python
+    from gossan.processing_provider.interpreter import environment
 
     page = SettingsPage(None, lambda: None)
     page.threads.setValue(3)
     page.device.setCurrentText("cpu")
     try:
         page.apply()
-        variables = environment(find_python())
+        variables = environment()
     finally:
         QgsSettings().remove("gossan")
     assert (variables["OMP_NUM_THREADS"], variables["GOSSAN_THREADS"], variables["GOSSAN_DEVICE"]) == ("3", "3", "cpu")

@@ -7,11 +7,23 @@ import time
 
 import pytest
 from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
-from qgis.gui import QgsMapCanvas
+from qgis.gui import QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QCoreApplication
-from qgis.PyQt.QtWidgets import QApplication
+from qgis.PyQt.QtWidgets import QApplication, QPushButton
 
-from tests.builders import district, scatter, slope, write_shapes
+from tests.analytic import scatter, slope
+from tests.in_qgis.gdal_files import district, write_points
+
+
+class Window:
+    """Real widgets in place of the QGIS window, which only the desktop program has. It ignores menus and docks."""
+
+    def __init__(self):
+        canvas, bar = QgsMapCanvas(), QgsMessageBar()
+        self.mapCanvas, self.messageBar = lambda: canvas, lambda: bar
+
+    def __getattr__(self, name):
+        return lambda *_: None
 
 
 @pytest.fixture
@@ -35,7 +47,7 @@ def finish(panel):
 
 
 def choose_district(panel, folder):
-    stack, deposits, _ = district(folder)
+    stack, deposits = district(folder)
     QgsProject.instance().addMapLayer(QgsRasterLayer(stack, "evidence"))
     panel.inputs.evidence.setCheckedItems(["evidence"])
     panel.inputs.deposits.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(deposits, "deposits")))
@@ -80,7 +92,7 @@ def test_from_layers_to_targets(panel, profile, tmp_path):
 
 def test_checking_samples_shows_their_problems(panel, tmp_path):
     places = scatter(150)
-    samples = write_shapes(tmp_path / "s.gpkg", places, Cu=slope(*places.T), Zn=[1.0] * 150)
+    samples = write_points(tmp_path / "s.gpkg", places, Cu=slope(*places.T), Zn=[1.0] * 150)
     panel.inputs.samples.setLayer(QgsProject.instance().addMapLayer(QgsVectorLayer(samples, "<b>")))
     panel.check.click()
     finish(panel)
@@ -95,3 +107,18 @@ def test_the_demo_fills_the_form_and_a_cancel_leaves_nothing(panel, tmp_path):
     panel.cancel.click()
     finish(panel)
     assert panel.make.isEnabled() and not list(tmp_path.glob("results/map*/*"))
+
+
+def test_an_engine_from_an_earlier_release_brings_up_the_installer(plugin, tmp_path, monkeypatch):
+    from gossan.plugin.desktop import Desktop
+
+    (python := tmp_path / "gossan" / "engine-old" / "bin" / "python").parent.mkdir(parents=True)
+    python.touch()
+    (tmp_path / "gossan" / "current.txt").write_text("engine-old")
+    monkeypatch.setenv("GOSSAN_HOME", str(tmp_path))
+    monkeypatch.delenv("GOSSAN_PYTHON")
+    desktop = Desktop(window := Window())
+    offer = window.messageBar().currentItem()
+    assert "out of date" in offer.text() and offer.findChild(QPushButton).text() == "Install the engine"
+    assert not desktop.panel.install.isHidden()
+    desktop.remove()

@@ -16,17 +16,15 @@ import pytest
 from core_models.files.models import read_model
 from core_models.simulation.survey import PATHFINDERS
 from scripts.package import ROOT
+from tests.analytic import dipoles, scatter, slope
 from tests.builders import (
     band_names,
     centres,
     centres_of,
     describe,
-    dipoles,
     district,
     north_up,
     read,
-    scatter,
-    slope,
     write_raster,
     write_shapes,
 )
@@ -38,7 +36,7 @@ def listed(folder):
 
 
 def test_the_demo_finds_its_withheld_deposits(tmp_path):
-    subprocess.run([sys.executable, "-m", "scripts.demo", tmp_path], cwd=ROOT, check=True)
+    subprocess.run([ROOT / ".conda" / "bin" / "python", "-m", "scripts.demo", tmp_path], cwd=ROOT, check=True)
     withheld = geopandas.read_file(tmp_path / "survey" / "simulated_withheld_deposits.gpkg")
     targets = geopandas.read_file(tmp_path / "targets.gpkg")
     assert withheld.within(targets.union_all()).sum() >= 6
@@ -119,9 +117,7 @@ def test_a_full_disk_keeps_the_earlier_output(profile, tmp_path):
     out.write_text("earlier")
     # The engine's Python may write no file beyond 100 kB.
     python = tmp_path / "limited"
-    python.write_text(
-        f'#!/bin/sh\nulimit -f 200\nexport PROJ_DATA="{sys.prefix}/share/proj"\nexec "{sys.executable}" "$@"\n'
-    )
+    python.write_text(f'#!/bin/sh\nulimit -f 200\nexec "{sys.executable}" "$@"\n')
     python.chmod(0o755)
     command = profile.command("upwardcontinuation", INPUT=grid, OUTPUT=out)
     done = subprocess.run(
