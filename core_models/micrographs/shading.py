@@ -79,7 +79,7 @@ def _shading(colours: np.ndarray, even: np.ndarray) -> np.ndarray:
         rises = np.bincount(edges, change.mean(axis=0)[alike], order[1:].size) / (CELL * LAG)
         slope = identity[order[1:].ravel()] - identity[order[:-1].ravel()]
         # Third differences, because vignetting is a dome and should cost nothing.
-        ripple = sum(
+        ripple: sparse.csr_array = sum(
             weight * identity[order[k:][: max(len(order) - 3, 0)].ravel()] for k, weight in enumerate((1, -3, 3, -1))
         )
         matrix = matrix + slope.T @ sparse.diags_array(support) @ slope + ripple.T @ ripple
