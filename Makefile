@@ -9,6 +9,8 @@ INSTALL = $(UV) pip install --quiet --python $(ENGINE) --only-binary :all: --com
 	-r requirements.txt -r requirements-dev.txt
 # What runs under this has QGIS's Python as `python`, and its plugin uses the engine in .venv.
 IN_QGIS = $(CONDA_RUN) --prefix "$(CURDIR)/.conda" env QT_QPA_PLATFORM=offscreen GOSSAN_PYTHON="$(CURDIR)/$(ENGINE)"
+# The engine's Python with qgis_process at hand. Its wheels must not be pointed at QGIS's GDAL and PROJ.
+BESIDE_QGIS = $(IN_QGIS) env -u GDAL_DATA -u GDAL_DRIVER_PATH -u PROJ_DATA PROJ_NETWORK=OFF $(ENGINE)
 PYTHON ?= $(if $(wildcard .venv/ready),$(ENGINE),python3)
 
 .PHONY: env demo test test-engine test-qgis lint zip bench bench-large skill gpu-check reference pins install-check
@@ -45,7 +47,7 @@ endif
 test: lint test-engine test-qgis
 
 test-engine: env
-	$(IN_QGIS) $(ENGINE) -m pytest -n 2 --dist loadfile tests/engine tests/command_line
+	$(BESIDE_QGIS) -m pytest -n 2 --dist loadfile tests/engine tests/command_line
 
 test-qgis: env
 	$(IN_QGIS) python -m pytest tests/in_qgis
@@ -70,18 +72,18 @@ reference: env
 	touch $@
 
 bench: env .conda-peers/ready
-	$(IN_QGIS) $(ENGINE) -m benchmarks.peers
-	$(IN_QGIS) $(ENGINE) -m benchmarks.speed
+	$(BESIDE_QGIS) -m benchmarks.peers
+	$(BESIDE_QGIS) -m benchmarks.speed
 
 bench-large: env
-	$(IN_QGIS) $(ENGINE) -m benchmarks.interfaces
-	$(IN_QGIS) $(ENGINE) -m benchmarks.scale
+	$(BESIDE_QGIS) -m benchmarks.interfaces
+	$(BESIDE_QGIS) -m benchmarks.scale
 
 skill: env
-	$(IN_QGIS) $(ENGINE) -m benchmarks.skill
-	$(IN_QGIS) $(ENGINE) -m benchmarks.micrographs
-	$(IN_QGIS) $(ENGINE) -m benchmarks.spectra
-	$(IN_QGIS) $(ENGINE) -m benchmarks.fringes
+	$(BESIDE_QGIS) -m benchmarks.skill
+	$(BESIDE_QGIS) -m benchmarks.micrographs
+	$(BESIDE_QGIS) -m benchmarks.spectra
+	$(BESIDE_QGIS) -m benchmarks.fringes
 
 PINNING = --universal --python-version $(PYTHON_VERSION) --no-annotate --no-header
 
