@@ -11,7 +11,7 @@ from pykrige import OrdinaryKriging
 
 from core_models.defaults import PUBLISHED_BATCH, Training
 from core_models.files.grid import Grid
-from core_models.geochemistry.assays import read_assay
+from core_models.geochemistry.columns import Column, Conventions, read_measurement
 from core_models.kriging.survey import SurveyKriging, prepare_fields
 from core_models.kriging.variogram import parse_variogram
 from core_models.magnetics import filters
@@ -29,7 +29,7 @@ from .paper_stack import SHAPE, learner_for, timed, whole_block
 GOOD_RANK = 0.95
 SURVEY = simulated.simulate_survey(0)
 GRID = Grid.covering((0, 0, simulated.WIDTH, simulated.HEIGHT), simulated.CELL, None)
-ASSAYS = {name: read_assay(name, column).values for name, column in SURVEY.assays.items()}
+ASSAYS = [read_measurement(Column(name, cells), Conventions()) for name, cells in SURVEY.assays.items()]
 LABELS = make_labels(np.ones(SHAPE, bool), GRID.cells(SURVEY.known), 0)
 
 

@@ -11,6 +11,7 @@ MAX_DRIFT_SAMPLES = 3_000
 TRANSFORMS = ("auto", "log", "none")
 NEGATIVES = ("auto", "detection_limit", "values")
 IMPORT_NEGATIVES = "detection_limit"
+UNITS = ("unknown", "ppm", "ppb", "%")
 DRIFTS = ("none", "linear")
 ENCODING = "utf-8-sig"
 DECIMAL_MARKS = ("auto", "point", "comma")

@@ -82,6 +82,14 @@ def layers(name: str, label: str, kind: Qgis.ProcessingSourceType, required: boo
     return _helped(QgsProcessingParameterMultipleLayers(name, label, kind, optional=not required), help)
 
 
+def files(name: str, label: str, required: bool = False, help: str = "") -> Parameter:
+    return layers(name, label, Qgis.ProcessingSourceType.File, required, help)
+
+
+def sites(name: str, label: str, help: str) -> Parameter:
+    return features(name, label, Qgis.ProcessingSourceType.Vector, help=help)
+
+
 def file(name: str, label: str, filters: str, required: bool = False, help: str = "") -> Parameter:
     filters += ";;All files (*.*)"
     return _helped(QgsProcessingParameterFile(name, label, optional=not required, fileFilter=filters), help)

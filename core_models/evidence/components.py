@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..geochemistry.names import names_an_analyte
+from ..geochemistry.columns import Role, role_by_name
 from ..journal import listing
 
 
@@ -25,7 +25,8 @@ class Components:
 
 
 def is_geochemistry(name: str) -> bool:
-    return names_an_analyte(re.sub(r"^(log\d*|ln|clr)[ _]", "", name, flags=re.IGNORECASE))
+    """Also as logarithms. A channel such as `rock=V` is a category's indicator."""
+    return "=" not in name and role_by_name(re.sub(r"(?i)^(log\d*|ln|clr)[ _]", "", name)) == Role.CONCENTRATION
 
 
 def fit_components(sample: np.ndarray, names: Sequence[str], counts: str = "", groups: str = "") -> Components:

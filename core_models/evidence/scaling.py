@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import journal
 from ..errors import InputError
-from ..geochemistry.names import names_an_analyte
+from ..geochemistry.columns import Role, role_by_name
 from ..tiling import threaded
 
 RANK_KNOTS = 512
@@ -76,13 +76,15 @@ def _rank_knots(ordered: np.ndarray) -> np.ndarray:
 
 def _composition_floors(sample: np.ndarray, extremes: np.ndarray, names: Sequence[str]) -> np.ndarray:
     positive = (extremes[:, 0] >= 0) & (extremes[:, 1] > 0)
-    named = np.array([names_an_analyte(name) for name in names])
-    parts = named if named.any() else positive
+    roles = [role_by_name(name) for name in names]
+    named = np.array([role == Role.CONCENTRATION for role in roles])
+    # Where no name says anything, the user's choice of log-ratios says what the bands are.
+    parts = named if any(roles) else positive
     if (parts & ~positive).any():
         negative = journal.listing(np.array(names)[parts & ~positive])
         raise InputError(f"Log-ratios need concentrations, but these bands are negative or empty: {negative}.")
     if parts.sum() < 2:
-        raise InputError("Log-ratios need at least two bands of concentrations.")
+        raise InputError("Log-ratios need at least two bands of concentrations, named as elements or oxides.")
     journal.info(f"Centred log-ratios of: {journal.listing(np.array(names)[parts], 60)}.")
     smallest = np.where(sample > 0, sample, extremes[:, 1:]).min(axis=1)
     return np.where(parts, np.where(extremes[:, 0] > 0, extremes[:, 0], smallest / 2), 0)

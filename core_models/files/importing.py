@@ -1,131 +1,148 @@
-"""From a table as written to points with numeric columns, and a record of all that changed."""
+"""From a table as written to points with numeric fields, and a record of all that changed."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import shapely
 
 from .. import defaults, journal
-from ..errors import InputError, require_choice
-from ..geochemistry.assays import decimal_mark, read_assay
-from ..geochemistry.fields import measurement_names
-from ..geochemistry.names import names_bookkeeping
-from ..kriging.coverage import find_strays, group_means, merge_groups
+from ..errors import require_choice
+from ..geochemistry import repeats
+from ..geochemistry.cells import ABOVE, BELOW, decimal_mark, factorised, labels
+from ..geochemistry.changes import Change, changes_in, report_changes
+from ..geochemistry.columns import CENSORED, Column, Conventions, Role, read_columns
+from ..geochemistry.names import Kind
+from ..kriging.coverage import find_strays, merge_groups
 from . import crs as systems
 from . import vectors
 from .csv_output import save_table
+from .headers import Table
+from .locating import locate
+from .naming import distinct
 from .points import bounds_of
-from .tables import Table
 
 MARK_SAMPLE_ROWS = 300
+MOST_NAMED = 1000
+FARTHEST_OUTLIER_METRES = 300_000
 
 
 @dataclass
 class ImportedPoints:
+    """`lines` gives each row's line in its file, or is empty where rows came from several files."""
+
     places: np.ndarray
-    lines: np.ndarray
-    columns: dict[str, np.ndarray]
     crs: str | None
-    changes: list[tuple[str, str, int, str]] = field(default_factory=list)
+    columns: list[Column]
+    lines: np.ndarray
+    changes: list[Change] = field(default_factory=list)
 
-    def note(self, column: str, change: str, count: int, detail: str = "") -> None:
-        if count:
-            self.changes.append((column, change, count, detail))
+    def note_rows(self, change: str, rows: np.ndarray) -> None:
+        if count := int(rows.sum()):
+            self.changes.append(Change("", change, count, "; ".join(self.names(np.flatnonzero(rows)[:MOST_NAMED]))))
 
-    def describe(self, rows: np.ndarray) -> str:
-        """Rows by line number and by their first column of text, which is usually the sample's name."""
-        names = next((column for column in self.columns.values() if column.dtype == object), None)
-        texts = (f"line {self.lines[row]}" + ("" if names is None else f" ({names[row]})") for row in rows[:21])
-        return ", ".join(texts) + " and more" * (len(rows) > 21)
+    def names(self, rows: np.ndarray) -> list[str]:
+        """Rows by their sample number and their line."""
+        numbers = [column for column in self.columns if column.role == Role.IDENTIFIER]
+        numbers.sort(key=lambda column: not any(word.startswith("samp") for word in column.heading.words))
+        names = labels(numbers[0].cells[rows]).tolist() if numbers else [""] * len(rows)
+        if not self.lines.size:
+            return list(names)
+        return [f"line {self.lines[row]}" + f" ({name})" * bool(name) for row, name in zip(rows, names, strict=True)]
 
     def keep(self, kept: np.ndarray) -> None:
-        self.places, self.lines = self.places[kept], self.lines[kept]
-        self.columns = {name: column[kept] for name, column in self.columns.items()}
+        if not kept.all():
+            self.places, self.columns = self.places[kept], [column.take(kept) for column in self.columns]
+            self.lines = self.lines[kept] if self.lines.size else self.lines
 
     def drop_strays(self) -> None:
-        strays = find_strays(systems.unwrapped(self.places, self.crs))
-        self.note("", "out of place, left out", int(strays.sum()), self.describe(np.flatnonzero(strays)))
-        self.keep(~strays)
-
-    def merge_repeats(self, averaged: list[str]) -> None:
-        """Samples at one place become the first of them, with the mean of their measurements."""
+        """Only those that cannot be right. An outlying sample may be a real one, and gridding can set it aside."""
         places = systems.unwrapped(self.places, self.crs)
-        groups = merge_groups(systems.transform(places, self.crs, systems.metric(self.crs, bounds_of(places))))
-        first = np.zeros(len(groups), bool)
-        first[np.unique(groups, return_index=True)[1]] = True
-        self.note(
-            "",
-            "merged with an earlier sample at the same place",
-            int((~first).sum()),
-            self.describe(np.flatnonzero(~first)),
-        )
-        self.columns |= {name: group_means(groups, self.columns[name][None])[0][groups] for name in averaged}
-        self.keep(first)
+        strays = find_strays(places)
+        metres = 111_000 if self.crs and systems.parse(self.crs).is_geographic else 1
+        is_remote = np.hypot(*(places - np.median(places, axis=0)).T) * metres > FARTHEST_OUTLIER_METRES
+        misplaced = strays & (is_remote | ~places.any(axis=1))
+        self.note_rows("row(s) far from the rest, kept", strays & ~misplaced)
+        self.note_rows("row(s) out of place, left out", misplaced)
+        self.keep(~misplaced)
+
+    def note_values(self) -> None:
+        for column, name in zip(self.columns, distinct(column.name for column in self.columns), strict=True):
+            column.name = name
+        self.changes += [change for column in self.columns for change in changes_in(column)]
+
+    def settle_repeats(self, merge: bool) -> None:
+        """Samples at one place are averaged, unless they disagree or differ in batch or in kind."""
+        if not any(column.is_measured for column in self.columns):
+            return
+        places = systems.unwrapped(self.places, self.crs)
+        sites = merge_groups(systems.transform(places, self.crs, systems.metric(self.crs, bounds_of(places))))
+        concentrations = {column.name: column.cells for column in self.columns if column.role == Role.CONCENTRATION}
+        if apart := repeats.disagreements(sites, concentrations):
+            entries = [
+                f"{' and '.join(self.names(np.flatnonzero(sites == site)[:4]))} have {difference}"
+                for site, difference in list(apart.items())[:MOST_NAMED]
+            ]
+            self.changes.append(Change("", "place(s) whose repeats disagree, all kept", len(apart), "; ".join(entries)))
+        if not merge:
+            return
+        alone = np.where(np.isin(sites, list(apart)), np.arange(len(sites)), -1)
+        kinds = [labels(column.cells) for column in self.columns if _tells_batches_apart(column)]
+        groups = factorised(zip(sites.tolist(), alone.tolist(), *kinds, strict=True))[1]
+        is_first = np.zeros(len(groups), bool)
+        is_first[np.unique(groups, return_index=True)[1]] = True
+        self.note_rows("sample(s) averaged with an earlier one at the same place", ~is_first)
+        self.columns = [repeats.averaged(column, groups) if column.is_measured else column for column in self.columns]
+        self.keep(is_first)
 
     def save(self, output: str, table: str | None) -> dict[str, int]:
-        for column, change, count, detail in self.changes:
-            journal.warn(f"{column}{': ' * bool(column)}{count:,} {change}{': ' * bool(detail)}{detail}.")
-        vectors.save(output, shapely.points(self.places), "Point", self.columns, self.crs)
+        report_changes(self.changes)
+        columns = [(column.name, column.cells) for column in self.columns]
+        if (censored := self._censored()) is not None:
+            columns.append((CENSORED, censored))
+        names = distinct(name for name, _ in columns)
+        fields = {name: cells for name, (_, cells) in zip(names, columns, strict=True)}
+        vectors.save(output, shapely.points(self.places), "Point", fields, self.crs)
         save_table(table, ["field", "change", "count", "detail"], self.changes)
         return {"point_count": len(self.places)}
 
+    def _censored(self) -> np.ndarray | None:
+        notes = np.full(len(self.places), "", object)
+        for column in (column for column in self.columns if column.is_measured):
+            for kind, sign in ((BELOW, "<"), (ABOVE, ">")):
+                notes[column.kinds == kind] += f"; {sign}{column.name}"
+        return np.array([note[2:] or None for note in notes], object) if notes.any() else None
 
-def import_points(table: Table, crs: str | None, negatives: str, decimal: str) -> tuple[ImportedPoints, list[str]]:
-    """The points, and the names of their measured columns."""
-    require_choice("DECIMAL_MARK", decimal, defaults.DECIMAL_MARKS)
-    mark = {"point": ".", "comma": ","}.get(decimal) or _usual_mark(table)
-    places = np.column_stack(
-        [read_assay(name, table.columns[name], "values", mark).values for name in (table.x, table.y)]
-    )
-    placed = np.isfinite(places).all(axis=1)
-    if not placed.any():
-        raise InputError(
-            f"No row has numbers in both '{table.x}' and '{table.y}'. Coordinates must be decimal numbers."
-        )
-    crs = systems.usable(crs or table.crs)
-    if crs and systems.parse(crs).is_geographic and np.median(np.abs(places[placed, 1])) > 90:
-        raise InputError(
-            f"'{table.y}' is beyond 90, so it is not a latitude. Check the CRS, and that x and y are not swapped."
-        )
-    if crs is None:
-        journal.warn("No CRS was given, so the points have none.")
 
-    points = ImportedPoints(places, table.lines, table.columns, crs)
-    points.note("", "without coordinates, left out", int((~placed).sum()), points.describe(np.flatnonzero(~placed)))
-    points.keep(placed)
-    others = {name: column for name, column in points.columns.items() if name not in (table.x, table.y)}
-    measured = []
-    for name in measurement_names(others, points.places):
-        assay = read_assay(name, others[name], negatives, mark)
-        if assay.is_numeric:
-            measured.append(name)
-            points.columns[name] = assay.values
-            for change, count in assay.changes().items():
-                points.note(name, change, count)
-    points.columns |= {name: _plain(name, column, mark) for name, column in others.items() if name not in measured}
-    points.columns |= {table.x: points.places[:, 0].copy(), table.y: points.places[:, 1].copy()}
+def _tells_batches_apart(column: Column) -> bool:
+    words = set(column.heading.words)
+    is_origin = bool(words & {"year", "lab", "laboratory", "method", "medium", "media", "type", "horizon", "fraction"})
+    return column.heading.kind == Kind.BATCH or (is_origin and column.role in (Role.CATEGORY, Role.BOOKKEEPING))
+
+
+def located_points(table: Table, x: str, y: str, crs: str | None, conventions: Conventions) -> ImportedPoints:
+    """The rows that have a place, with their columns read."""
+    placement = locate(table, x, y, crs, conventions.decimal)
+    system = systems.parse(placement.crs).name if placement.crs else "no CRS"
+    journal.info(f"The places are in '{placement.x}' and '{placement.y}', with {system}.")
+    is_placed = np.isfinite(placement.places).all(axis=1)
+    # Rows of totals and repeated headers have no place, and must not sway what a column is taken for.
+    placed, places = table.take(is_placed), placement.places[is_placed]
+    columns = read_columns(placed.columns, conventions, places, placement.columns)
+    points = ImportedPoints(places, placement.crs, columns, placed.lines)
+    if not is_placed.all():
+        written = [replace(own, role=read.role) for own, read in zip(table.columns, columns, strict=True)]
+        whole = ImportedPoints(placement.places, placement.crs, written, table.lines, points.changes)
+        whole.note_rows("row(s) without coordinates, left out", ~is_placed)
     points.drop_strays()
-    return points, measured
+    return points
 
 
-def _usual_mark(table: Table) -> str:
-    """The decimal mark that the columns prove, if they agree."""
-    samples = (column[:: 1 + len(column) // MARK_SAMPLE_ROWS] for column in table.columns.values())
+def usual_mark(table: Table, decimal: str) -> str:
+    """The decimal mark that DECIMAL_MARK sets, or else that the columns prove, if they agree."""
+    require_choice("DECIMAL_MARK", decimal, defaults.DECIMAL_MARKS)
+    if decimal != defaults.DECIMAL_MARKS[0]:
+        return {"point": ".", "comma": ","}[decimal]
+    samples = (column.cells[:: 1 + len(column.cells) // MARK_SAMPLE_ROWS] for column in table.columns)
     marks = Counter(decimal_mark(cell for cell in sample if isinstance(cell, str)) for sample in samples)
     return "." if marks["."] > 2 * marks[","] else "," if marks[","] > 2 * marks["."] else ""
-
-
-def _plain(name: str, column: np.ndarray, mark: str) -> np.ndarray:
-    """Numbers where that loses nothing, such as the zeros of an identifier; else text."""
-    texts = {cell: "" if cell is None else str(cell).strip() for cell in set(column.tolist())}
-    number = re.compile(rf"-?(0|[1-9]\d{{0,14}})({re.escape(mark or '.')}\d+|\.\d+)?|\*?")
-    if any(texts.values()) and all(map(number.fullmatch, texts.values())):
-        values = read_assay(name, column, "values", mark).values
-        # Samples 12.1 and 12.10 must stay apart.
-        if len(np.unique(values[~np.isnan(values)])) == len(set(texts.values()) - {"", "*"}) or not names_bookkeeping(
-            name
-        ):
-            return values.astype(np.int64) if (values == np.round(values)).all() else values
-    return np.array([texts[cell] or None for cell in column.tolist()], object)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 VECTOR_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
+TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 GATAN_ENDINGS = (".dm3", ".dm4")
 # A class raster's metadata item: JSON rows of code, name and colour.
 LEGEND_TAG = "GOSSAN_LEGEND"

@@ -8,7 +8,7 @@ from .. import journal
 from ..defaults import DEALS, WINDOW_METHODS, Training
 from ..errors import InputError
 from ..evidence.census import Census, take_census
-from ..geochemistry.assays import read_assay
+from ..geochemistry.columns import Column, Conventions, read_measurement
 from ..prospectivity.folds import Folds, block_side, deal_folds
 from ..prospectivity.labels import Labels, make_labels
 from . import crs as systems
@@ -70,7 +70,7 @@ def open_study(
 
 
 def _weights(deposits: vectors.Features, field: str) -> np.ndarray:
-    weights = read_assay(field, deposits.column(field), "values").values
+    weights = read_measurement(Column(field, deposits.column(field)), Conventions("values")).cells
     if (weights < 0).any() or not (weights > 0).any():
         raise InputError(f"The weights in '{field}' must be numbers of zero or more, and some above zero.")
     if blank := np.isnan(weights).sum():

@@ -1,40 +1,28 @@
-"""Finding the table in a CSV or XLSX file as laboratories and surveys save them."""
+"""The rows of a CSV or XLSX file as laboratories and surveys save them."""
 
+import bz2
 import csv
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import gzip
+import lzma
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from zipfile import BadZipFile
 
-import numpy as np
-
 from .. import defaults, journal
 from ..errors import InputError
-from ..geochemistry.names import coordinate_axis, names_an_analyte
-from .naming import distinct
+from .layer import TABLE_ENDINGS
 
 DELIMITERS = (",", ";", "\t", "|", " ")
 HEADER_WITHIN = 100
+OPENERS: dict[str, Callable] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 Row = list[object]
 
 
-@dataclass
-class Table:
-    """Columns as they were written. `lines` numbers each row as an editor or spreadsheet shows it."""
-
-    columns: dict[str, np.ndarray]
-    lines: np.ndarray
-    x: str
-    y: str
-    crs: str | None = None
-
-
 def read_text(path: Path, encoding: str) -> list[str]:
     try:
-        with path.open(encoding=encoding) as file:
-            return list(file)
+        with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=encoding) as file:
+            lines = list(file)
     except UnicodeError as error:
         raise InputError(
             f"'{path.name}' is not {encoding.removesuffix('-sig')} text. Save it as 'CSV UTF-8', or set ENCODING "
@@ -43,35 +31,19 @@ def read_text(path: Path, encoding: str) -> list[str]:
         ) from error
     except LookupError as error:
         raise InputError(f"'{encoding}' is not a known ENCODING.") from error
-    except OSError as error:
-        raise InputError(f"'{path}' cannot be read: {error.strerror}.") from error
+    except (OSError, EOFError, lzma.LZMAError) as error:
+        raise InputError(f"'{path}' cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+    # DOS programs end a file with Ctrl-Z.
+    return lines[:-1] + [line.replace("\x1a", "") for line in lines[-1:]]
 
 
-def coordinate_columns(names: list[str], x: str, y: str) -> tuple[int, int] | None:
-    """The positions of the named columns, or of those that look like coordinates if none is named."""
-
-    def find(wanted: str, axis: str) -> list[int]:
-        if wanted:
-            exact = [n for n, name in enumerate(names) if name == wanted]
-            loose = [n for n, name in enumerate(names) if _key(name) == _key(wanted)]
-            return (
-                exact
-                or loose
-                or [n for n, name in enumerate(names) if _key(re.split(r"[(\[]", name)[0]) == _key(wanted)]
-            )
-        found = [n for n, name in enumerate(names) if len(name) < 30 and coordinate_axis(name) == axis]
-        return [n for n in found if not names_an_analyte(names[n])] or found
-
-    across, up = find(x, "x"), find(y, "y")
-    if not across or not up or across == up:
-        return None
-    if len(across) > 1 and not x:
-        raise InputError(f"Set X_FIELD and Y_FIELD: x could be any of {journal.listing(names[n] for n in across)}.")
-    return across[0], min(up, key=lambda n: abs(n - across[0] - 1))
+def ending(path: Path) -> str:
+    """The suffix that tells the format, under any that tells the compression."""
+    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name).casefold()
+def is_table(path: Path) -> bool:
+    return ending(path) in TABLE_ENDINGS
 
 
 def layouts(path: Path, encoding: str, sheet: str = "") -> Iterator[Iterator[tuple[int, Row]]]:
@@ -102,21 +74,6 @@ def headed_rows(
             if len(places) > 1:
                 return [(line, {key: row[at] for key, at in places.items() if at < len(row)}) for line, row in texts]
     return None
-
-
-def read_table(path: Path, x: str, y: str, encoding: str, sheet: str = "") -> Table:
-    """The rows under the first one that names both coordinates."""
-    widest: list[str] = []
-    for rows in layouts(path, encoding, sheet):
-        for _, (_, row) in zip(range(HEADER_WITHIN), rows, strict=False):
-            names = [" ".join(str("" if cell is None else cell).replace("\ufeff", "").split()) for cell in row]
-            widest = max(widest, list(filter(None, names)), key=len)
-            if found := coordinate_columns(names, x, y):
-                return _table(path, names, found, rows)
-    if not widest:
-        raise InputError(f"'{path.name}' is empty.")
-    wanted = f"'{x}' and '{y}'" if x and y else "the coordinates. Set X_FIELD and Y_FIELD"
-    raise InputError(f"No row of '{path.name}' names {wanted}. Its columns seem to be: {journal.listing(widest, 20)}.")
 
 
 def _splittings(path: Path, encoding: str) -> Iterator[Iterator[tuple[int, Row]]]:
@@ -155,29 +112,3 @@ def _sheets(path: Path, wanted: str) -> Iterator[Iterator[tuple[int, Row]]]:
         if len(book.worksheets) > 1 and not wanted:
             journal.info(f"Looking in the sheet '{sheet.title}', one of {len(book.worksheets)}. SHEET chooses another.")
         yield enumerate(map(list, sheet.iter_rows(values_only=True)), 1)
-
-
-def _table(path: Path, names: list[str], coordinates: tuple[int, int], rows: Iterator[tuple[int, Row]]) -> Table:
-    # One flat list, since the garbage collector would search a million short ones again and again.
-    body: Row = []
-    lines, width = [], len(names)
-    for line, row in rows:
-        if (
-            len(row) > width
-            and any(cell not in (None, "") for cell in row[width:])
-            and path.suffix.lower()[:4] != ".xls"
-        ):
-            raise InputError(
-                f"Line {line} of '{path.name}' has {len(row)} values under {width} column names. "
-                "Is there a comma in a number or a name that is not in quotes?"
-            )
-        if any(cell not in (None, "") for cell in row):
-            body += row[:width] + [None] * (width - len(row))
-            lines.append(line)
-    cells = np.array(body, object).reshape(len(lines), width)
-    columns: dict[str, np.ndarray] = {}
-    names = distinct(name or f"column_{number}" for number, name in enumerate(names, 1))
-    for position, name in enumerate(names):
-        if name != f"column_{position + 1}" or any(cell not in (None, "") for cell in cells[:, position]):
-            columns[name] = cells[:, position]
-    return Table(columns, np.array(lines), names[coordinates[0]], names[coordinates[1]])

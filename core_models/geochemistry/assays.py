@@ -1,141 +1,102 @@
-"""Laboratory values as numbers: detection limits, missing-value codes and decimal commas."""
+"""What the numbers of a column mean: one unit, detection limits, and codes for a missing value."""
 
-import math
 import re
-import unicodedata
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import Counter
 
 import numpy as np
 
-from .. import defaults
-from ..errors import InputError, require_choice
-from .names import names_an_analyte
+from ..errors import InputError
+from ..fills import fills_in, is_stock_fill
+from .cells import BELOW, CODE, PLAIN, UNDETECTED, Numbers
+from .units import factor
 
-MISSING_CODES = (-999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -99999.9, -99999.99, -999999, -9999999)
-MISSING_WORDS = re.compile(r"[-–—*?.#/ ]*|#?n[./ ]?[ars]\.?|i[./]?s\.?|l\.?n\.?r\.?|snr|nss|nan|null|none|missing")
-UNDETECTED_WORDS = re.compile(r"b\.?d\.?l?\.?|n\.?d\.?|<\s*(dl|lod|ld|lor|loq|mdl)|未检出")
-NUMBER = re.compile(r"([<>≤≥]?)=?\s*([-+]?(?:\d[\d.,' ’]*|[.,]\d+)(?:e[-+]?\d+)?)\s*(%|pp[mb]|g/t|[mμu]g/kg)?")
-GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
-# Negatives are detection limits when they take no more values than this, as a laboratory has few limits.
-MAX_LIMITS = 6
-
-PLAIN, BELOW, ABOVE, BLANK, UNDETECTED, UNREADABLE = range(6)
+# A laboratory has few limits. Many surveys together have more, but they are still few among the possible values.
+FEW_LIMITS, MOST_LIMITS, MOST_LIMIT_DENSITY = 12, 100, 0.3
+# A negative number this many times the high readings is a code, since no laboratory would use such a method.
+CODE_ABOVE_READINGS = 10
 
 
-@dataclass
-class Assay:
-    """One column as numbers, NaN where missing, with a count of each change."""
-
-    name: str
-    values: np.ndarray
-    below_limit: int = 0
-    above_limit: int = 0
-    missing: int = 0
-    unreadable: int = 0
-    example: str = ""  # of the unreadable text
-
-    @property
-    def is_numeric(self) -> bool:
-        return len(self.values) - self.missing > self.unreadable
-
-    def changes(self) -> dict[str, int]:
-        counts = {
-            "below detection, set to half the limit": self.below_limit,
-            "above the upper limit, set to it": self.above_limit,
-            "missing": self.missing - self.unreadable,
-            f"not numbers (such as '{self.example}'), taken as missing": self.unreadable,
-        }
-        return {what: count for what, count in counts.items() if count}
+def to_one_unit(name: str, numbers: Numbers, unit: str) -> str:
+    """Convert the cells that state a unit of their own. Gives the unit that the column is then in."""
+    stated = Counter(numbers.units[numbers.units != ""].tolist())
+    if not stated:
+        return unit
+    if not unit:
+        unit = stated.most_common(1)[0][0]
+        if stated.total() < np.isfinite(numbers.values).sum() / 2:
+            raise InputError(
+                f"Some values of '{name}' are in {unit}, and the others have no unit. Import the table with UNIT set "
+                f"to theirs, or put it in the column's name, as in '{name}_ppm'."
+            )
+    for own in stated:
+        rows = numbers.units == own
+        numbers.values[rows] = converted(numbers.values[rows], own, unit)
+    return unit
 
 
-def read_assay(name: str, column: np.ndarray, negatives: str = defaults.NEGATIVES[0], decimal: str = "") -> Assay:
-    """`decimal` is the mark to assume for text such as 1,234 when the column itself does not tell."""
-    require_choice("NEGATIVES", negatives, defaults.NEGATIVES)
-    example = ""
-    if column.dtype.kind in "biuf":
-        values, kinds = column.astype(float), np.full(len(column), PLAIN)
-    else:
-        values, kinds, example = _parse_column(name, column, decimal)
-    dummies = np.isclose(values[:, None], MISSING_CODES, rtol=1e-7, atol=0).any(axis=1) if (values < -998).any() else 0
-    if np.any(dummies) and not _limits_like(values[~dummies], name):
-        # -999 can be a real reading, in a field whose other values come near it.
-        dummies &= values < 1.5 * np.nanmin(values[~dummies], initial=0)
-    values[np.asarray(dummies, bool) | ~(np.abs(values) < 1e30)] = np.nan
+def converted(values: np.ndarray, source: str, target: str) -> np.ndarray:
+    """Rounded to 12 figures, so that 1.1% is exactly 11,000 ppm."""
+    if factor(source, target) == 1:
+        return values
+    return np.array([float(f"{value:.12g}") for value in (values * factor(source, target)).tolist()])
 
-    if negatives == "detection_limit" or (negatives == "auto" and _limits_like(values, name)):
+
+def drop_fills(numbers: Numbers) -> None:
+    _drop(numbers, fills_in(numbers.values) | (np.abs(numbers.values) >= 1e30))
+
+
+def drop_limit_codes(numbers: Numbers) -> None:
+    _drop(numbers, _limit_codes(numbers.values) & (numbers.kinds == PLAIN))
+
+
+def _limit_codes(values: np.ndarray) -> np.ndarray:
+    """Among negative limits, some are codes instead: -99, -5555, or any that is far above the readings."""
+    usual, high = np.quantile(values[values > 0], [0.5, 0.95]) if (values > 0).any() else (0, np.inf)
+
+    def is_code(size: float) -> bool:
+        is_one_digit_over = size > usual and re.fullmatch(r"(\d)\1{2,}", f"{size:.10g}")
+        return bool(size > CODE_ABOVE_READINGS * high or is_one_digit_over or is_stock_fill(np.array(-size)))
+
+    return np.isin(-values, list(filter(is_code, np.unique(-values[values < 0]))))
+
+
+def drop_impossible_ph(numbers: Numbers) -> None:
+    """Surveys write 0 or 0.1 where pH was not measured. Acid drainage reaches such values only by way of others."""
+    values = numbers.values
+    _drop(numbers, (values > 14) | ((values < 1) & ~((values >= 1) & (values < 2.5)).any()))
+
+
+def _drop(numbers: Numbers, rows: np.ndarray) -> None:
+    numbers.values[rows], numbers.kinds[rows] = np.nan, CODE
+
+
+def negatives_are_limits(values: np.ndarray) -> bool:
+    """Limits are round or repeated, and few. Readings that pass through zero take every value on the way."""
+    if len(np.unique(values[values < 0])) > MOST_LIMITS:
+        return False
+    limits, counts = np.unique(-values[(values < 0) & ~_limit_codes(values)], return_counts=True)
+    if len(limits) <= 2:
+        return True
+    leading = np.round(limits / 10 ** np.floor(np.log10(limits) + 1e-6), 4)
+    is_limit = np.isin(leading, [1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8]) | (counts > 1)
+    if counts[is_limit].sum() < 0.9 * counts.sum():
+        return False
+    step = np.diff(np.unique(values[np.isfinite(values)].astype(np.float32))).min(initial=np.inf)
+    is_sparse = len(limits) < MOST_LIMIT_DENSITY * limits[-1] / step and counts.sum() > 3 * len(limits)
+    return bool(len(limits) <= FEW_LIMITS or is_sparse)
+
+
+def halve_limits(numbers: Numbers, with_negatives: bool, stated_limit: float) -> None:
+    """Values below detection become half their limit."""
+    values, kinds = numbers.values, numbers.kinds
+    if with_negatives:
         kinds[(values < 0) & (kinds == PLAIN)] = BELOW
     below = kinds == BELOW
     values[below] = np.abs(values[below]) / 2
-    if (undetected := kinds == UNDETECTED).any() and (values > 0).any():
+    if (undetected := kinds == UNDETECTED).any() and (stated_limit > 0 or (values > 0).any()):
         # With no limit stated, the lowest one seen, or else the lowest reading, stands for it.
-        values[undetected] = values[below].min() if below.any() else values[values > 0].min() / 2
-    missing = np.isnan(values)
-    counts = (below | undetected) & ~missing, kinds == ABOVE, missing, kinds == UNREADABLE
-    below_limit, above_limit, gaps, unreadable = (int(mask.sum()) for mask in counts)
-    return Assay(name, values, below_limit, above_limit, gaps, unreadable, example)
-
-
-def _limits_like(values: np.ndarray, name: str) -> bool:
-    negatives = values[values < 0]
-    limits = len(np.unique(negatives))
-    return names_an_analyte(name) and limits <= MAX_LIMITS and (limits <= 2 or len(negatives) >= 2 * limits)
-
-
-def _tidy(cell: object) -> str:
-    return "" if cell is None else unicodedata.normalize("NFKC", str(cell)).replace("−", "-").strip().lower()
-
-
-def decimal_mark(texts: Iterable[str]) -> str:
-    """The decimal mark that these cells prove, or '' if they prove none or both."""
-    marks = {_proven_mark(match[2].strip()) for text in texts if (match := NUMBER.fullmatch(_tidy(text)))}
-    marks.discard("")
-    return marks.pop() if len(marks) == 1 else ""
-
-
-def _proven_mark(digits: str) -> str:
-    marks = re.findall("[.,]", digits)
-    if len(set(marks)) == 2:
-        return str(marks[-1])
-    if len(marks) > 1:
-        return {".": ",", ",": "."}[marks[0]] if GROUPED[marks[0]].fullmatch(digits) else ""
-    return str(marks[0]) if marks and not GROUPED[marks[0]].fullmatch(digits) else ""
-
-
-def _parse_column(name: str, column: np.ndarray, decimal: str) -> tuple[np.ndarray, np.ndarray, str]:
-    if decimal != ",":
-        with suppress(TypeError, ValueError):
-            return column.astype(float), np.full(len(column), PLAIN), ""
-    codes: dict[object, int] = {}
-    inverse = np.fromiter((codes.setdefault(cell, len(codes)) for cell in column.tolist()), np.int64, len(column))
-    cells = np.array(list(codes), object)
-    decimal = decimal_mark(cell for cell in cells if isinstance(cell, str)) or decimal
-    parsed = [_parse_cell(name, cell, decimal) for cell in cells]
-    values, kinds = np.array([value for value, _ in parsed], float), np.array([kind for _, kind in parsed], int)
-    example = next((str(cell) for cell in cells[kinds == UNREADABLE]), "")
-    return values[inverse], kinds[inverse], example
-
-
-def _parse_cell(name: str, cell: object, decimal: str) -> tuple[float, int]:
-    if isinstance(cell, int | float):
-        return float(cell), PLAIN
-    text = _tidy(cell)
-    match = NUMBER.fullmatch(text)
-    if not match:
-        kind = (
-            BLANK if MISSING_WORDS.fullmatch(text) else UNDETECTED if UNDETECTED_WORDS.fullmatch(text) else UNREADABLE
-        )
-        return math.nan, kind
-    digits = re.sub(r"(?<=\d)[ '’](?=\d{3}(\D|$))", "", match[2].strip())
-    mark = _proven_mark(digits) or decimal
-    if not mark and "," in digits:
-        raise InputError(
-            f"'{name}' holds '{cell}', where the comma could be a decimal mark or mark thousands. "
-            "Import the table with DECIMAL_MARK set to 'comma' or 'point'."
-        )
-    digits = digits.replace(".", "").replace(",", ".") if mark == "," else digits.replace(",", "")
-    try:
-        return float(digits), {"<": BELOW, "≤": BELOW, ">": ABOVE, "≥": ABOVE}.get(match[1], PLAIN)
-    except ValueError:
-        return math.nan, UNREADABLE
+        if stated_limit > 0:
+            values[undetected] = stated_limit / 2
+        else:
+            values[undetected] = values[below].min() if below.any() else values[values > 0].min() / 2
+        kinds[undetected] = BELOW

@@ -1,6 +1,6 @@
 """From measured fields, with their gaps and repeats, to estimates in the fields' own units."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import defaults, journal
 from ..errors import InputError, require_choice
-from ..geochemistry.fields import is_concentration, logarithms, wants_log
+from ..geochemistry.columns import Column, Role
 from ..geochemistry.levelling import Leveller
+from ..geochemistry.logarithms import is_skewed, wants_log, zero_shift
 from ..tiling import threaded
 from . import drift as drifts
 from .coverage import Coverage, group_means, merge_groups, outwards
@@ -31,16 +32,18 @@ class Field:
     values: np.ndarray
     is_log: bool
     lowest: float  # estimates are held above this
+    shift: float = 0  # added before logarithms were taken
 
     def restore(self, estimates: np.ndarray) -> np.ndarray:
-        return 10**estimates if self.is_log else np.maximum(estimates, self.lowest)
+        return np.maximum(10**estimates - self.shift if self.is_log else estimates, self.lowest)
 
 
-def prepare_fields(columns: Mapping[str, np.ndarray], transform: str, given: Variogram | None) -> list[Field]:
+def prepare_fields(columns: Sequence[Column], transform: str, given: Variogram | None) -> list[Field]:
     """The columns that can be kriged. The others are named in a warning."""
     require_choice("TRANSFORM", transform, defaults.TRANSFORMS)
     fields, reasons = [], []
-    for name, values in columns.items():
+    for column in columns:
+        name, values = column.name, column.cells
         known = values[np.isfinite(values)]
         if len(known) < max(MIN_VALUES, min(FEW_VALUES, len(values) // 2)):
             reasons.append(f"'{name}' has only {len(known)} value(s)")
@@ -56,23 +59,41 @@ def prepare_fields(columns: Mapping[str, np.ndarray], transform: str, given: Var
         else:
             sill = given.sill if given and given.structures else None
             is_log = transform == "log" or (transform == "auto" and wants_log(known, sill))
-            lowest = 0.0 if transform == "auto" and is_concentration(name, known) else -np.inf
-            fields.append(Field(name, logarithms(values) if is_log else values, is_log, lowest))
+            is_never_negative = known.min() >= 0 and (column.role == Role.CONCENTRATION or is_skewed(known))
+            lowest = 0.0 if is_log or (transform == "auto" and is_never_negative) else -np.inf
+            shift = zero_shift(known) if is_log else 0
+            fields.append(Field(name, np.log10(values + shift) if is_log else values, is_log, lowest, shift))
     if not fields:
         raise InputError(
             f"There is nothing to krige: {journal.listing(reasons) or 'no field looks like an assay; set FIELDS'}."
         )
-    for reason in reasons:
-        journal.warn(f"{reason}, so it is left out.")
+    if reasons:
+        journal.warn(f"Some fields are left out: {journal.listing(reasons, 12)}.")
     return fields
 
 
-def level_fields(fields: list[Field], points: np.ndarray, labels: np.ndarray) -> dict[str, dict[str, float]]:
+def level_fields(
+    fields: list[Field], points: np.ndarray, labels: np.ndarray, level_apart: bool
+) -> dict[str, dict[str, float]]:
     """Level in place, and give each field's offset for each group."""
-    leveller = Leveller(points, labels)
+    leveller = Leveller(points, labels, level_apart)
     offsets = {field.name: leveller.offsets(field.values) for field in fields}
     for field in fields:
         field.values = field.values - offsets[field.name][leveller.groups]
+    if apart := journal.listing(f"'{name}'" for name in leveller.groups_apart()):
+        if level_apart:
+            journal.warn(f"These groups do not meet the largest, so their medians are matched to it: {apart}.")
+        else:
+            journal.warn(
+                f"These groups do not meet the largest, so they are not levelled to it: {apart}. The difference may be "
+                "real. LEVEL_APART matches their medians."
+            )
+    largest = max(((abs(row).max(), name) for name, row in offsets.items()))[1]
+    group, offset = leveller.names[abs(offsets[largest]).argmax()], max(offsets[largest], key=abs)
+    is_log = next(field.is_log for field in fields if field.name == largest)
+    if offset:
+        change = f"is multiplied by {10**-offset:.3g}" if is_log else f"is shifted by {-offset:+.3g}"
+        journal.info(f"{len(leveller.names)} groups are levelled. For example, {largest} in '{group}' {change}.")
     return {name: dict(zip(leveller.names.tolist(), row.tolist(), strict=True)) for name, row in offsets.items()}
 
 

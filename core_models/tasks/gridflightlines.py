@@ -9,7 +9,7 @@ from ..files.grid import Grid
 from ..files.gridding import write_estimates
 from ..files.layer import Source
 from ..files.points import Extent, Points
-from ..geochemistry.assays import read_assay
+from ..geochemistry.columns import Column, Conventions, read_measurement
 from ..kriging.lines import LineKriging, line_spacing
 
 CELLS_PER_SPACING = 4
@@ -31,16 +31,16 @@ def run(
 ) -> dict[str, float]:
     readings = input if isinstance(input, Points) else Points(input, field, line_field)
     grid, name = readings.output_grid(cell_size, extent, template, usual_cell), readings.features.field(field)
-    column = read_assay(name, readings.features.columns[name][readings.rows], "values")
-    known = np.isfinite(column.values)
-    if not column.is_numeric or known.sum() < 3 or not np.ptp(column.values[known]):
+    column = read_measurement(Column(name, readings.features.columns[name][readings.rows]), Conventions("values"))
+    known = np.isfinite(column.cells)
+    if known.sum() < 3 or not np.ptp(column.cells[known]):
         raise InputError(f"'{name}' holds no varying numbers to grid.")
-    if column.missing:
-        journal.warn(f"{column.missing:,} reading(s) of '{name}' are missing or dummies, and are left out.")
+    if missing := int((~known).sum()):
+        journal.warn(f"{missing:,} reading(s) of '{name}' are missing or dummies, and are left out.")
     crs = systems.metric(grid.crs, grid.bounds)
     lines = readings.features.texts(line_field)[readings.rows][known] if line_field else None
     with journal.stage(0.05, 0.4):
-        kriging = LineKriging(readings.metres(crs)[known], column.values[known], lines, max_distance)
+        kriging = LineKriging(readings.metres(crs)[known], column.cells[known], lines, max_distance)
     journal.info(f"Lines are about {kriging.spacing:,.0f} m apart.")
     with journal.stage(0.4, 1):
         write_estimates(kriging, grid, crs, [name], output)

@@ -4,9 +4,12 @@ from pathlib import Path
 
 from .. import defaults, journal
 from ..errors import InputError
-from ..files.importing import import_points
-from ..files.line_formats import companion, read_gdf2, read_xyz
-from ..files.tables import read_table
+from ..files.gdf2 import companion, read_gdf2
+from ..files.headers import read_located_table
+from ..files.importing import located_points, usual_mark
+from ..files.tables import ending
+from ..files.xyz import read_xyz
+from ..geochemistry.columns import Conventions
 
 
 def run(
@@ -22,14 +25,17 @@ def run(
     path = Path(input)
     if not path.is_file():
         raise InputError(f"There is no file at {path}.")
-    if path.suffix.lower() == ".xyz":
+    if ending(path) == ".xyz":
         written = read_xyz(path, x_field, y_field, encoding)
     elif path.suffix.lower() in (".dfn", ".dat") and companion(path, ".dfn"):
-        written = read_gdf2(path, x_field, y_field, encoding)
+        written = read_gdf2(path, encoding)
     else:
-        written = read_table(path, x_field, y_field, encoding)
+        written = read_located_table(path, x_field, y_field, encoding)
     journal.progress(0.4)
-    points, _ = import_points(written, crs, "values", decimal_mark)
+    conventions = Conventions("values", usual_mark(written, decimal_mark), takes_unexplained=True)
+    points = located_points(written, x_field, y_field, crs, conventions)
+    points.note_values()
     journal.progress(0.7)
-    journal.info(f"{len(points.places):,} readings at '{written.x}' and '{written.y}'.")
+    channels = journal.listing((column.name for column in points.columns if column.is_measured), 30)
+    journal.info(f"There are {len(points.places):,} readings{' of ' * bool(channels)}{channels}.")
     return points.save(output, table)

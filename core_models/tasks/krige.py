@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .. import defaults, journal
-from ..errors import InputError, require_choice
+from ..errors import require_choice
 from ..files import crs as systems
 from ..files.grid import Grid
 from ..files.gridding import write_estimates
 from ..files.layer import Source
 from ..files.points import Extent, Points
 from ..files.rasters import Raster
-from ..geochemistry.assays import read_assay
-from ..geochemistry.fields import measurement_names
+from ..geochemistry.changes import changes_in, report_changes, report_roles, unmeasured
+from ..geochemistry.columns import Column, Conventions, read_columns, read_measurement
+from ..geochemistry.repeats import follow_ups, settle_over_limits
 from ..kriging.coverage import spacing
 from ..kriging.survey import SurveyKriging, level_fields, prepare_fields
 from ..kriging.variogram import parse_variogram
@@ -39,6 +40,7 @@ def run(
     negatives: str = defaults.NEGATIVES[0],
     max_distance: float | None = None,
     level_by: str = "",
+    level_apart: bool = False,
     drift: str = defaults.DRIFTS[0],
     drift_raster: Source | None = None,
     uncertainty: str | None = None,
@@ -59,7 +61,9 @@ def run(
             journal.warn(f"{(~known).sum():,} sample(s) have no value in the drift raster, and are left out.")
             places, rows = places[known], rows[known]
         prepared = prepare_fields(_read_fields(samples, rows, fields, negatives, level_by), transform, given)
-        offsets = level_fields(prepared, places, samples.features.texts(level_by)[rows]) if level_by else {}
+        offsets = (
+            level_fields(prepared, places, samples.features.texts(level_by)[rows], level_apart) if level_by else {}
+        )
         with journal.stage(0, 0.2):
             kriging = SurveyKriging(places, prepared, neighbours, given, max_distance, terms)
         for field in prepared:
@@ -80,30 +84,30 @@ def run(
 
 def _read_fields(
     samples: Points, rows: np.ndarray, fields: Sequence[str], negatives: str, level_by: str
-) -> dict[str, np.ndarray]:
-    features = samples.features
+) -> list[Column]:
+    features, conventions = samples.features, Conventions(negatives)
+    written = {name: Column(name, cells[rows]) for name, cells in features.columns.items()}
     if fields:
         listed = [part for name in fields for part in ([name] if name in features.columns else name.split(","))]
-        names = list(dict.fromkeys(map(features.field, listed)))
+        chosen = [read_measurement(written[name], conventions) for name in dict.fromkeys(map(features.field, listed))]
     else:
-        names = measurement_names(
-            {name: column[samples.rows] for name, column in features.columns.items()}, samples.places
-        )
+        skipped = ("fid", level_by and features.field(level_by))
+        columns = [column for name, column in written.items() if name not in skipped]
+        columns = read_columns(columns, conventions, samples.places[np.isin(samples.rows, rows)])
+        settle_over_limits(columns)
+        sparse = [column.name for column in follow_ups(columns)]
+        chosen = [column for column in columns if column.is_measured and column.name not in sparse]
         # In a plain x, y, z table, z is the measurement.
-        names = names or [name for name in features.columns if name.lower() == "z"]
-        names = [name for name in names if not level_by or name != features.field(level_by)]
-    columns = {}
-    for name in names:
-        assay = read_assay(name, features.columns[name][rows], negatives)
-        if assay.is_numeric or not assay.unreadable:
-            columns[name] = assay.values
-            if changes := "; ".join(f"{count:,} {what}" for what, count in assay.changes().items()):
-                journal.warn(f"'{name}': {changes}.")
-        elif fields:
-            raise InputError(f"The field '{name}' holds text such as '{assay.example}', not numbers.")
-    if not fields and (skipped := [name for name in features.columns if name not in columns and name != "fid"]):
-        journal.info(f"Not measurements, so not kriged: {journal.listing(skipped, 30)}.")
-    return columns
+        chosen = chosen or [read_measurement(written[name], conventions) for name in written if name.lower() == "z"]
+        report_roles(chosen)
+        if sparse:
+            journal.info(
+                f"Not kriged, since another field has the element for more samples: {journal.listing(sparse)}."
+            )
+        if others := unmeasured([column for column in columns if column.name != (chosen and chosen[0].name)]):
+            journal.info(f"Not kriged unless FIELDS names them: {others}.")
+    report_changes([change for column in chosen for change in changes_in(column)])
+    return chosen
 
 
 def _drift_terms(drift: str, external: Raster | None, crs: str | None) -> Callable[[np.ndarray], np.ndarray] | None:

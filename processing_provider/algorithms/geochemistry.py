@@ -8,11 +8,12 @@ from . import shared
 
 
 class ImportAssays(EngineAlgorithm):
-    """Turns a laboratory or survey table (CSV or XLSX) into clean points.
+    """Turns a survey's table, or a laboratory's certificates and their sites, into clean points. It reads CSV and XLSX,
+    with a column for each element or a row for each sample and element.
 
-    Title and unit rows are skipped. Values below detection, such as <0.5, become half the limit. Blanks, n.a. and
-    -9999 become NULL. Samples at one place are averaged, and misplaced ones are named and left out. The table of
-    changes counts all of this.
+    Values below detection, such as <0.5, become half the limit, and the field 'censored' names them. A value above the
+    upper limit gives way to the ore-grade result. Blanks, n.a. and -9999 become NULL. The log says what was understood,
+    and the table of changes lists every sample that was left out or disagrees with its repeat.
     """
 
     title, section = "Import assays", "Geochemistry"
@@ -20,11 +21,20 @@ class ImportAssays(EngineAlgorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.file("INPUT", "Assay table", "Tables (*.csv *.txt *.tsv *.xlsx)", True),
+            p.files("INPUT", "Assay table, or certificates", True, "Several files need SITES."),
+            p.sites("SITES", "Sample sites", "Points or a table of coordinates, for certificates that have none."),
+            p.text("ID_FIELD", "Sample number field", help="Blank: the field of SITES that matches the certificates."),
             *shared.coordinates(),
             shared.negatives(defaults.IMPORT_NEGATIVES),
             *p.advanced(
-                p.switch("MERGE_REPEATS", "Average samples at one place", True),
+                p.switch(
+                    "MERGE_REPEATS",
+                    "Average samples at one place",
+                    True,
+                    "Repeats that disagree, or are of different batches, are never averaged.",
+                ),
+                p.choice("UNIT", "Unit of assays that state none", defaults.UNITS),
+                p.text("VALUE_FIELD", "Column of results in a long table", help="Blank: the only one that could be."),
                 p.text("SHEET", "Worksheet", help="Blank: the first that has the coordinates."),
             ),
             *shared.text_options(),
@@ -65,6 +75,7 @@ class Krige(EngineAlgorithm):
                     "ratio=0.5', with the partial sill and the practical range in metres.",
                 ),
                 shared.negatives(),
+                shared.level_apart(),
                 shared.max_distance(),
                 p.choice("DRIFT", "Drift", defaults.DRIFTS, help=f"linear is universal kriging. {drift_limit}"),
                 p.raster("DRIFT_RASTER", "External drift", help=f"Such as elevation. {drift_limit}"),

@@ -23,7 +23,7 @@ def report(usual: bool = False) -> Parameter:
 
 
 def coordinates() -> list[Parameter]:
-    help = "Blank: the column whose name says so."
+    help = "Blank: the pair of columns that their names and values point to."
     return [
         p.text("X_FIELD", "Easting or longitude column", help=help),
         p.text("Y_FIELD", "Northing or latitude column", help=help),
@@ -49,13 +49,13 @@ def changes_table() -> Parameter:
 
 
 def assay_fields(parent: str) -> Parameter:
-    return p.field("FIELDS", "Assay fields", parent, several=True, help="Blank: every field but ids and coordinates.")
+    return p.field("FIELDS", "Assay fields", parent, several=True, help="Blank: all that are measurements.")
 
 
 def negatives(default: str = "") -> Parameter:
     help = (
-        "detection_limit: -0.5 means below 0.5, and becomes 0.25. values: negatives are real. "
-        "auto: limits only in a field named as an element or oxide whose negatives repeat a few values."
+        "detection_limit: in a concentration, -0.5 means below 0.5, and becomes 0.25. values: negatives are real. "
+        "auto: they are limits only in a concentration whose negatives take a few round or repeated values."
     )
     return p.choice("NEGATIVES", "Negative numbers are", defaults.NEGATIVES, default, help)
 
@@ -63,6 +63,11 @@ def negatives(default: str = "") -> Parameter:
 def level_by(parent: str) -> Parameter:
     help = "A batch, survey or lithology field. Its groups are shifted so that they agree where they meet."
     return p.field("LEVEL_BY", "Level by", parent, help=help)
+
+
+def level_apart() -> Parameter:
+    help = "Matches their medians, which also removes any real difference between them."
+    return p.switch("LEVEL_APART", "Also level groups that do not meet", help=help)
 
 
 def field_direction() -> list[Parameter]:

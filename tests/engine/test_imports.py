@@ -60,7 +60,8 @@ def assert_clean(points):
     )
     np.testing.assert_array_equal(points.iloc[:, 3:5].T, [[12.5, np.nan, 10000, 1234.5], [0.25, 3, 0.25, np.nan]])
     assert points.iloc[:, 5].tolist() == ["basalt", "shale", "tuff, red", "=1+1"]
-    assert (points.crs, points.shape) == (UTM, (4, 7))
+    assert points.censored.fillna("").str[:1].tolist() == ["<", "", ">", ""]
+    assert (points.crs, points.shape) == (UTM, (4, 8))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -96,18 +97,14 @@ def test_every_change_is_in_the_table(tmp_path):
     points = load(tmp_path / "a.csv", table=tmp_path / "t.csv")
     assert (len(points), points.Cu_ppm[0], points["=Au"][0]) == (4, 15, 0.5)
     with open(tmp_path / "t.csv", encoding="utf-8-sig") as file:
-        changes = {
-            (field, change.split(",")[0][:12]): (int(count), detail)
-            for field, change, count, detail in list(csv.reader(file))[1:]
-        }
+        changes = {(field, change): (int(count), detail) for field, change, count, detail in list(csv.reader(file))[1:]}
     assert changes == {
-        ("", "without coor"): (1, "line 8 (STD-1)"),
-        ("", "out of place"): (1, "line 7 (012)"),
-        ("", "merged with "): (1, "line 6 (011)"),
-        ("Cu_ppm", "above the up"): (1, ""),
-        ("Cu_ppm", "missing"): (1, ""),
-        ("'=Au", "below detect"): (2, ""),
-        ("'=Au", "missing"): (1, ""),
+        ("", "row(s) without coordinates, left out"): (1, "line 8 (STD-1)"),
+        ("", "row(s) out of place, left out"): (1, "line 7 (012)"),
+        ("", "sample(s) averaged with an earlier one at the same place"): (1, "line 6 (011)"),
+        ("Cu_ppm", "above the upper limit, set to it"): (1, "10000"),
+        ("'=Au", "below detection, set to half the limit"): (2, "0.5"),
+        ("'=Au", "codes for a missing value, left empty"): (1, ""),
     }
 
 
@@ -116,7 +113,6 @@ def test_every_change_is_in_the_table(tmp_path):
     [
         (CLEAN.replace("12.5", "12,5"), "Line 2 .* 7 values under 6"),
         (CLEAN.replace("Easting", "Across"), "Set X_FIELD and Y_FIELD"),
-        (CLEAN.replace("Sample", "Longitude"), "x could be any of"),
         (CLEAN.replace("basalt", '"basalt'), "quotation mark"),
         (CLEAN.splitlines()[0], "No row has numbers"),
         ("", "is empty"),

@@ -10,7 +10,7 @@ import pytest
 
 from core_models.errors import InputError
 from core_models.files.spectra import read_spectra
-from core_models.geochemistry.assays import read_assay
+from core_models.geochemistry.columns import Column, Conventions, read_measurement
 from core_models.kriging.variogram import MODELS, Structure, Variogram, parse_variogram
 from core_models.tasks import importassays, importlines
 from tests.analytic import UTM, scatter
@@ -21,6 +21,10 @@ JUNK = [*"0123456789.,;-+eE<>*/\"'= \t\n", "nan", "inf", "1e999", "铜", "Line "
 @pytest.fixture(params=range(12))
 def rng(request):
     return np.random.default_rng(request.param)
+
+
+def assay(name, cells, negatives="auto"):
+    return read_measurement(Column(name, np.asarray(cells)), Conventions(negatives)).cells
 
 
 def pick(rng, *choices):
@@ -110,7 +114,7 @@ def imported(task, path, text):
 @pytest.mark.parametrize("mark", ".,")
 def test_laboratory_cells(rng, mark):
     cells, meant = laboratory_column(rng, 300, mark)
-    np.testing.assert_allclose(read_assay("Cu", np.array(cells, object)).values, meant, rtol=1e-6)
+    np.testing.assert_allclose(assay("Cu", np.array(cells, object)), meant, rtol=1e-6)
 
 
 def test_assay_tables(rng, tmp_path):

@@ -8,7 +8,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from core_models.errors import InputError
-from core_models.geochemistry.assays import read_assay
+from core_models.geochemistry.columns import Column, Conventions, read_measurement
 from core_models.geochemistry.levelling import Leveller
 from core_models.tasks import krige
 from tests.analytic import NORTH, UTM, WEST, scatter, slope
@@ -17,6 +17,10 @@ from tests.builders import band_names, centres_of, describe, read, sample, write
 POINTS = scatter(400)
 VALUES = slope(*POINTS.T)
 NAN = np.nan
+
+
+def assay(name, cells, negatives="auto"):
+    return read_measurement(Column(name, np.asarray(cells)), Conventions(negatives)).cells
 
 
 @pytest.fixture
@@ -50,12 +54,12 @@ def assert_is_the_slope(path, band=0):
     ],
 )
 def test_laboratory_text(cells, expected):
-    np.testing.assert_array_equal(read_assay("Cu_ppm", np.array(cells, object)).values, expected)
+    np.testing.assert_array_equal(assay("Cu_ppm", np.array(cells, object)), expected)
 
 
 def test_ambiguous_comma_is_not_guessed():
     with pytest.raises(InputError, match="'1,234', where the comma"):
-        read_assay("Cu", np.array(["1,234", "17"], object))
+        assay("Cu", np.array(["1,234", "17"], object))
 
 
 @pytest.mark.parametrize(
@@ -64,21 +68,22 @@ def test_ambiguous_comma_is_not_guessed():
         *[(name, "auto", True) for name in ("Au", "AS_", "Fe2O3_%", "Cu (ppm)", "Znppm", "铜")],
         *[(name, "auto", False) for name in ("residual", "Cu_residual", "log_Cu", "Eh", "d34S")],
         ("Au", "values", False),
-        ("Eh", "detection_limit", True),
+        ("Eh", "detection_limit", False),
+        ("reading", "detection_limit", True),
     ],
 )
 def test_negatives(name, negatives, are_limits):
-    values = read_assay(name, np.array([-2, -2, -1, -1, 5, -9999.0]), negatives).values
+    values = assay(name, np.array([-2, -2, -1, -1, 5, -9999.0]), negatives)
     np.testing.assert_array_equal(values, [1, 1, 0.5, 0.5, 5, NAN] if are_limits else [-2, -2, -1, -1, 5, NAN])
 
 
 def test_varied_negatives_are_real_even_for_an_element():
     values = np.random.default_rng(0).normal(size=50)
-    np.testing.assert_array_equal(read_assay("Cu", values).values, values)
+    np.testing.assert_array_equal(assay("Cu", values), values)
 
 
 def test_minus_999_among_deep_lows_is_a_reading():
-    assert read_assay("tmi", np.array([-1200, -999, -500, -9999.0])).values[:3].tolist() == [-1200, -999, -500]
+    assert assay("tmi", np.array([-1200, -999, -500, -9999.0]))[:3].tolist() == [-1200, -999, -500]
 
 
 @pytest.mark.parametrize("gap", [0, 0.001])
@@ -95,7 +100,7 @@ def test_gaps_affect_only_their_own_field(grid, log):
     gappy = VALUES.astype(str).astype(object)
     gappy[::4], gappy[1::8] = "n.a.", "-9999"
     both = read(grid(Cu=VALUES, Zn=gappy, Pb=np.where(np.arange(400) % 5, VALUES, NAN)))
-    assert "'Zn': 150 missing" in log.text
+    assert "left empty: 50 of Zn" in log.text
     np.testing.assert_allclose(both[1:, 5:-5, 5:-5], [both[0, 5:-5, 5:-5]] * 2, atol=0.2)
     np.testing.assert_array_equal(both[0], read(grid(Cu=VALUES))[0])
 
@@ -211,17 +216,28 @@ def test_levelling_removes_a_step_but_keeps_the_regional_trend(grid, tmp_path):
     assert "<script>" not in report
 
 
-def test_levelling_groups_that_never_meet_matches_their_medians():
-    points, noise = np.vstack([POINTS, POINTS[:200] + 50_000]), np.random.default_rng(0).normal(0, 0.1, 600)
-    offsets = Leveller(points, np.repeat(["a", "b"], [400, 200])).offsets(np.repeat([1, 3], [400, 200]) + noise)
-    assert offsets == pytest.approx([0, 2], abs=0.03)
+def test_groups_that_never_meet_are_levelled_only_on_request(grid, log):
+    points = np.vstack([POINTS, POINTS[:200] + np.array([20_000, 0])])
+    copper = np.repeat([20, 150], [400, 200]) * np.random.default_rng(0).lognormal(0, 0.1, 600)
+    for level_apart, expected in ((False, 150), (True, 20)):
+        options = {"level_by": "block", "level_apart": level_apart, "transform": "log"}
+        out = grid(points, options=options, Cu=copper, block=np.repeat(["west", "east"], [400, 200]))
+        assert np.median(sample(out, points[400:])) == pytest.approx(expected, rel=0.05)
+    assert "not levelled to it: 'east'" in log.text and "Cu in 'east' is multiplied by 0.13" in log.text
+
+
+def test_batches_of_a_distant_block_are_levelled_to_each_other():
+    points, noise = np.vstack([POINTS, POINTS[:300] + 50_000]), np.random.default_rng(0).normal(0, 0.05, 700)
+    batches = np.r_[["a"] * 400, np.where(POINTS[:300, 0] > WEST + 2000, "b", "c")]
+    values = np.select([batches == "a", batches == "b"], [1, 3], 3.5) + noise
+    assert Leveller(points, batches).offsets(values) == pytest.approx([0, 0, 0.5], abs=0.04)
 
 
 def test_levelling_undoes_a_laboratory_bias_between_the_tellus_surveys(data):
     surveys = [pd.read_csv(data / "tellus" / f"stream_sediments_{year}.csv") for year in (2013, 2016)]
     table, labels = pd.concat(surveys), np.repeat([2013, 2016], list(map(len, surveys)))
     leveller, logs = (
-        Leveller(table[["Easting", "Northing"]].to_numpy(float), labels),
+        Leveller(table[["Easting", "Northing"]].to_numpy(float), labels, level_apart=True),
         np.log10(table.Cu_mgkg.to_numpy()),
     )
     biased = logs + 0.3 * (labels == 2016)

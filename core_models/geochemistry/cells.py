@@ -1,0 +1,99 @@
+"""The cells of a laboratory's table as numbers: signs of censoring, units, words for missing, and decimal commas."""
+
+import math
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from .units import ANY_SPELLING, concentration_unit, plain
+
+MISSING_WORDS = re.compile(r"[-–—*?.#/ ]*|#?n[./ ]?[ars]\.?|i[./]?s\.?|l\.?n\.?r\.?|snr|nss|nan|null|none|missing")
+UNDETECTED_WORDS = re.compile(r"b\.?d\.?l?\.?|n\.?d\.?|<\s*(dl|lod|ld|lor|loq|mdl)?|未检出")
+NUMBER = re.compile(rf"([<>≤≥]?)=?\s*([-+]?(?:\d[\d.,' ’]*|[.,]\d+)(?:e[-+]?\d+)?)\s*({ANY_SPELLING})?")
+GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+
+# What each cell was. From BLANK on, it has no value.
+PLAIN, BELOW, ABOVE, ORE_GRADE, BLANK, CODE, UNREADABLE, UNDETECTED, AMBIGUOUS = range(9)
+
+
+@dataclass
+class Numbers:
+    """`units` is empty unless some cell states its own."""
+
+    values: np.ndarray
+    kinds: np.ndarray
+    units: np.ndarray
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether numbers and signs of censoring outnumber other text."""
+        counts = np.bincount(self.kinds, minlength=AMBIGUOUS + 1)
+        return bool(len(self.kinds) - counts[BLANK] > 2 * counts[UNREADABLE])
+
+
+def read_numbers(cells: np.ndarray, decimal: str = "") -> Numbers:
+    """`decimal` is the mark to assume for text such as 1,234 when the cells themselves do not tell."""
+    if cells.dtype.kind in "biuf" or decimal != ",":
+        with suppress(TypeError, ValueError):
+            values = cells.astype(float)
+            return Numbers(values, np.where(np.isnan(values), BLANK, PLAIN).astype(np.int8), np.array([], str))
+    distinct, inverse = factorised(cells)
+    decimal = decimal_mark(cell for cell in distinct if isinstance(cell, str)) or decimal
+    numbers, kinds, units = zip(*(_read_cell(cell, decimal) for cell in distinct), strict=True)
+    stated = np.array(units)[inverse] if any(units) else np.array([], str)
+    return Numbers(np.array(numbers)[inverse], np.array(kinds, np.int8)[inverse], stated)
+
+
+def factorised(cells: Iterable[object]) -> tuple[list, np.ndarray]:
+    """The distinct cells in the order that they come, and each cell's place among them."""
+    codes: dict[object, int] = {}
+    inverse = np.fromiter((codes.setdefault(cell, len(codes)) for cell in cells), np.int64)
+    return list(codes), inverse
+
+
+def labels(cells: np.ndarray) -> np.ndarray:
+    """Cells as trimmed text, blank where they are empty. A whole number has no decimals."""
+    distinct, inverse = factorised(None if cell != cell else cell for cell in cells.tolist())
+    texts = ["" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in distinct]
+    return np.array([text.strip() for text in texts], object)[inverse]
+
+
+def decimal_mark(texts: Iterable[str]) -> str:
+    """The decimal mark that these cells prove, or '' if they prove none or both."""
+    marks = {_proven_mark(match[2].strip()) for text in texts if (match := NUMBER.fullmatch(plain(text)))}
+    marks.discard("")
+    return marks.pop() if len(marks) == 1 else ""
+
+
+def _proven_mark(digits: str) -> str:
+    marks = re.findall("[.,]", digits)
+    if len(set(marks)) == 2:
+        return str(marks[-1])
+    if len(marks) > 1:
+        return {".": ",", ",": "."}[marks[0]] if GROUPED[marks[0]].fullmatch(digits) else ""
+    return str(marks[0]) if marks and not GROUPED[marks[0]].fullmatch(digits) else ""
+
+
+def _read_cell(cell: object, decimal: str) -> tuple[float, int, str]:
+    if isinstance(cell, int | float):
+        return float(cell), BLANK if math.isnan(cell) else PLAIN, ""
+    text = plain(cell)
+    match = NUMBER.fullmatch(text)
+    if not match:
+        kind = (
+            BLANK if MISSING_WORDS.fullmatch(text) else UNDETECTED if UNDETECTED_WORDS.fullmatch(text) else UNREADABLE
+        )
+        return math.nan, kind, ""
+    digits = re.sub(r"(?<=\d)[ '’](?=\d{3}(\D|$))", "", match[2].strip())
+    mark = _proven_mark(digits) or decimal
+    if not mark and "," in digits:
+        return math.nan, AMBIGUOUS, ""
+    digits = digits.replace(".", "").replace(",", ".") if mark == "," else digits.replace(",", "")
+    kind = {"<": BELOW, "≤": BELOW, ">": ABOVE, "≥": ABOVE}.get(match[1], PLAIN)
+    try:
+        return float(digits), kind, concentration_unit(match[3]) if match[3] else ""
+    except ValueError:
+        return math.nan, UNREADABLE, ""
