@@ -14,6 +14,7 @@ from .. import defaults
 from ..errors import InputError
 from . import crs as systems
 from .grid import Grid
+from .raster_fills import FillSearch, blank, may_hold_fills, report_fills
 
 HEADER = struct.Struct("<5i7d")
 HEADER_BYTES, BLOCK_HEADER_BYTES, COMPRESSED = 512, 16, 1024
@@ -49,7 +50,12 @@ def read_geosoft(path: Path) -> tuple[np.ndarray, Grid]:
         dummies = raw <= -1e31
     else:
         dummies = raw <= -np.iinfo(dtype).max if dtype.kind == "i" else raw == np.iinfo(dtype).max
-    values = np.where(dummies, np.nan, raw / factor + base)
+    with np.errstate(over="ignore"):
+        values = np.where(dummies, np.nan, raw / factor + base).astype(np.float32)
+    if may_hold_fills(values):
+        (search := FillSearch()).add(values)
+        blank(values, fills := search.fills())
+        report_fills(path.name, fills)
     if order == -1:
         values, along, between = values.T, between, along
     # The header places the centre of the first cell, at the bottom left, and turns anticlockwise about it.

@@ -23,6 +23,10 @@ BYTES_PER_PADDED_CELL = 38
 
 def open_spectrum(raster: Raster, padding: float) -> tuple[Spectrum, Grid]:
     """On the raster's own grid, unless that is in degrees and too large to count as flat."""
+    if raster.bands[0].is_category:
+        raise InputError(
+            f"'{raster.name}' holds category codes or colours, so it cannot be filtered. Ask for the grid of values."
+        )
     grid = raster.grid
     if _distortion(grid) > MAX_DISTORTION:
         grid = grid.regular()

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from .. import journal
-from ..errors import InputError
+from .. import defaults, journal
+from ..errors import InputError, require_choice
 from ..evidence.band import Band
 from ..files import crs as systems
 from ..files import rasters
@@ -13,7 +13,8 @@ from ..files.layer import Layer
 from ..tiling import ArrayBands, Bands, tiles
 
 
-def run(input: str, output: str, crs: str | None = None) -> None:
+def run(input: str, output: str, crs: str | None = None, zmap_extent: str = defaults.ZMAP_EXTENTS[0]) -> None:
+    require_choice("ZMAP_EXTENT", zmap_extent, defaults.ZMAP_EXTENTS)
     path = Path(input).absolute()
     if not path.exists():
         raise InputError(f"There is no file at {path}.")
@@ -23,7 +24,8 @@ def run(input: str, output: str, crs: str | None = None) -> None:
         source, bands = ArrayBands(values[None]), [Band(path.stem)]
     else:
         zipped = path.suffix.lower() == ".gz"
-        raster = rasters.Raster(Layer(f"/vsigzip/{path}", Path(path.stem).stem) if zipped else path)
+        raster = rasters.Raster(Layer(f"/vsigzip/{path}", Path(path.stem).stem) if zipped else path, zmap_extent)
+        raster.require_values()
         source, grid, bands = raster, raster.grid, raster.bands
     grid = replace(grid, crs=systems.usable(crs) or _with_code(grid.crs))
     if grid.crs is None:
