@@ -6,7 +6,7 @@ from ..evidence.band import Band
 from ..evidence.census import take_census
 from ..files import rasters
 from ..files.layer import Source
-from ..prospectivity.fuzzy import overlay, parse_memberships
+from ..prospectivity.fuzzy import fit_memberships, loses_order, overlay, parse_rules
 from ..tiling import tiles
 
 
@@ -18,11 +18,31 @@ def run(
     gamma: float = defaults.FUZZY_GAMMA,
 ) -> None:
     require_choice("OPERATOR", operator, defaults.FUZZY_OPERATORS)
-    raster = rasters.Raster(input).classify()
-    with journal.stage(0, 0.4):
-        memberships = parse_memberships(rules, raster.bands, take_census(raster, raster.bands).sample)
+    raster = rasters.Raster(input).classify(detect=not rules.strip())
+    chosen, parts = parse_rules(rules, raster.bands), tiles(raster.shape)
+    raster.keep(list(chosen))
     if not rules.strip():
         journal.warn("No rules were given, so high values of every numeric band count as favourable.")
+
+    def occurs(band: int, code: float) -> bool:
+        return any(code in raster.read(tile)[band] for tile in parts)
+
+    with journal.stage(0, 0.4):
+        memberships = fit_memberships(list(chosen.values()), raster.bands, take_census(raster, raster.bands), occurs)
     with rasters.create(output, raster.grid, [Band("score")]) as write, journal.stage(0.4, 1):
-        for tile in journal.counted(tiles(raster.shape)):
-            write(tile, overlay(raster.read(tile), memberships, operator, gamma)[None])
+
+        def write_scores(per_rule: bool) -> bool:
+            """Gives up at the first tile whose scores could not be stored in order."""
+            for tile in journal.counted(parts):
+                scores = overlay(raster.read(tile), memberships, operator, gamma, per_rule)
+                if not per_rule and loses_order(scores, len(chosen)):
+                    return False
+                write(tile, scores[None])
+            return True
+
+        if not write_scores(per_rule=False):
+            journal.warn(
+                f"With {len(chosen)} rules, the scores come too near 0 or 1 to be told apart. They are rescaled by a "
+                "geometric mean, which keeps their order."
+            )
+            write_scores(per_rule=True)
