@@ -50,6 +50,7 @@ KNOWN_WITHIN_CELLS = 1.5
 # The share of the ground below each colour of a score map, so that the best ground stands out.
 SCORE_COLOURS = {0: "#000004", 0.5: "#2c0b57", 0.8: "#781c6d", 0.95: "#cf4446", 0.99: "#fb9b06", 1: "#fcffa4"}
 FLAG_LABELS = ("unlike the training ground", "a layer is missing")
+ZMAP_EXTENTS = ("auto", "nodes", "cells")
 FUZZY_OPERATORS = ("gamma", "and", "or", "product", "sum")
 FUZZY_GAMMA = 0.9
 EXPERIMENTS = ("components", "window", "kernels", "stride", "batch", "inputs", "cell")

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..errors import InputError
-from ..evidence.band import Band
 from ..journal import listing
 from ..prospectivity.model import Model
 from ..tiling import Tile
@@ -33,9 +32,9 @@ class ModelInput:
             )
         raster.keep([names.index(band.name) for band in wanted])
         self.recodings = {
-            index: _recoding(given, band)
+            index: (given, band)
             for index, (given, band) in enumerate(zip(raster.bands, wanted, strict=True))
-            if given.labels and band.labels and given.labels != band.labels
+            if given.labels and band.labels and given.legend != band.legend
         }
         raster.bands = list(wanted)
         self.view = regular_view(raster)
@@ -48,12 +47,6 @@ class ModelInput:
 
     def read(self, tile: Tile) -> np.ndarray:
         values = self.view.read(tile)
-        for index, codes in self.recodings.items():
-            present = ~np.isnan(values[index])
-            values[index, present] = codes[values[index, present].astype(int).clip(0, len(codes) - 1)]
+        for index, (given, known) in self.recodings.items():
+            values[index] = given.in_codes_of(known, values[index])
         return values
-
-
-def _recoding(given: Band, known: Band) -> np.ndarray:
-    """The model's code for each given one, or 0 for a category that it never met."""
-    return np.array([0] + [known.labels.index(label) + 1 if label in known.labels else 0 for label in given.labels])

@@ -64,7 +64,10 @@ class Model:
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Model:
         settings = Training(**header["settings"])
-        bands = [Band(band["name"], band["kind"], tuple(band["labels"])) for band in header["bands"]]
+        bands = [
+            Band(band["name"], band["kind"], tuple(band["labels"]), tuple(band.get("codes", ())))
+            for band in header["bands"]
+        ]
         return cls(
             settings,
             header["cell_size"],

@@ -74,8 +74,16 @@ class ImportGrid(Magnetic):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.file("INPUT", "Grid file", "Grids (*.grd *.GRD *.ers *.gxf *.gz *.asc *.nc *.tif)", True),
+            p.file("INPUT", "Grid file", "Grids (*.grd *.GRD *.ers *.gxf *.gz *.asc *.nc *.tif *.zmap *.dat)", True),
             p.crs("CRS, if the file's is missing or wrong"),
+            *p.advanced(
+                p.choice(
+                    "ZMAP_EXTENT",
+                    "A ZMAP header gives the extent of",
+                    defaults.ZMAP_EXTENTS,
+                    help="auto: whichever gives square, round cells.",
+                )
+            ),
             p.raster_output("OUTPUT", "Grid", True),
         ]
 
