@@ -11,6 +11,7 @@ from typing import Any
 
 from . import journal
 from .errors import InputError, require_choice
+from .files.origins import PATH_TEXTS
 from .runtime import prepare_libraries
 from .staging import staged
 
@@ -52,13 +53,11 @@ def run(algorithm: str, **parameters: object) -> dict[str, Any]:
         {name: value for name, value in values.items() if known[name]["kind"] == kind}
         for kind in ("output", "output folder")
     )
-    paths = [
-        value if isinstance(value, list) else [value] for name, value in values.items() if known[name]["kind"] == "path"
-    ]
+    paths = [value for name, value in values.items() if known[name]["kind"] == "path" or name in PATH_TEXTS]
     prepare_libraries()
     task = importlib.import_module(f".tasks.{definition['name']}", __package__)
-    inputs = [path.partition("|")[0] for several in paths for path in several]
-    with staged(files, folders, inputs) as stages, journal.recorded_problems() as problems:
+    inputs = [path for value in paths for path in (value if isinstance(value, list) else [value])]
+    with journal.recorded_problems() as problems, staged(files, folders, inputs, journal.warn) as stages:
         results = task.run(**{name.lower(): value for name, value in (values | stages).items()}) or {}
     return {name.lower(): path for name, path in (files | folders).items()} | results | {"warnings": problems}
 

@@ -1,11 +1,11 @@
 """What the engine's process needs, whoever starts it. Standard library only."""
 
-import errno
 import os
 import re
 import sys
 
 from .errors import InputError
+from .staging import DISK_FULL, is_disk_full
 
 THREADS = int(os.environ.get("GOSSAN_THREADS") or min(os.process_cpu_count() or 1, 16))
 
@@ -34,6 +34,6 @@ def explain(error: Exception) -> str:
         return "The computer ran out of memory. Use a larger cell size or a smaller extent."
     if is_gpu_full(error):
         return "The GPU ran out of memory. Close other programs that use it, or set DEVICE to 'cpu'."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space or choose another folder."
+    if is_disk_full(error):
+        return DISK_FULL
     return f"Gossan failed unexpectedly ({type(error).__name__}: {error}). Please report it with the log above."

@@ -18,6 +18,7 @@ from rasterio.features import rasterize
 from ..errors import InputError
 from ..journal import listing
 from . import crs as systems
+from .completeness import require_whole
 from .grid import Grid
 from .layer import VECTOR_DRIVERS, Source, as_layer, layer_name
 
@@ -160,5 +161,6 @@ def save(path: str | Path, shapes: np.ndarray, kind: str, columns: Mapping[str, 
                 promote_to_multi=kind.startswith("Multi"),
                 layer_options=options.get(driver),
             )
+        require_whole(path, len(shapes), bool(crs))
     except (DataSourceError, DataLayerError, FeatureError) as error:
         raise InputError(f"'{path.name}' could not be written. Is the disk full? ({error})") from error
