@@ -20,12 +20,15 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..core_models import demo
+from ..core_models.errors import InputError
+from ..core_models.stages import clear_abandoned
 from ..processing_provider import styles
 from ..processing_provider.interpreter import available_python
 from ..processing_provider.translation import tr
+from .commands import command_for
 from .inputs import Inputs
 from .layers import add_group, opened, points
-from .runner import Feedback, Parameters, Runner, algorithm, new_context
+from .runner import Feedback, Parameters, Runner
 from .targets import TargetList
 from .widgets import Curve, ReportButton, plain_label, row
 
@@ -118,13 +121,19 @@ class Panel(QgsDockWidget):
             return
         for widget in (self.status, self.problems, self.curve):
             widget.clear()
+        # No later run writes in the folder of one that was killed.
+        for folder in (folder for kind in ("demo", "check", "map") for folder in self._home().glob(f"{kind}-*")):
+            clear_abandoned(folder, self._note)
         self.runner.start(name, parameters, then)
         if self.runner.job:
             self.runner.job[2].said.connect(self.status.setText)
 
+    def _home(self) -> Path:
+        return Path(self.inputs.folder.filePath() or Path.home()).absolute()
+
     def _new_folder(self, kind: str) -> Path:
         """Each run has its own, so that none replaces an earlier one's results."""
-        home, name = Path(self.inputs.folder.filePath() or Path.home()), f"{kind}-{time.strftime('%Y%m%d-%H%M')}"
+        home, name = self._home(), f"{kind}-{time.strftime('%Y%m%d-%H%M')}"
         return next(path for copy in count(1) if not (path := home / (f"{name}-{copy}" if copy > 1 else name)).exists())
 
     def install_engine(self) -> None:
@@ -181,12 +190,15 @@ class Panel(QgsDockWidget):
         return self.inputs.parameters() | options | demo.usual_outputs(self._new_folder("map"))
 
     def copy_command(self) -> None:
-        command, is_possible = algorithm("mapprospectivity").asQgisProcessCommand(self._parameters(), new_context())
-        if is_possible:
-            QApplication.clipboard().setText(command)
-        self.status.setText(
-            tr("The command is on the clipboard.") if is_possible else tr("Save the layers as files first.")
-        )
+        parameters = self._parameters()
+        project = Path(parameters["OUTPUT"]).with_name("inputs.qgs")
+        try:
+            QApplication.clipboard().setText(command_for("mapprospectivity", parameters, project))
+        except (InputError, OSError) as error:
+            self.status.setText(f"{tr('No command was copied.')} {error}")
+            return
+        note = tr("It needs {}, which holds the layers' settings.").format(project) if project.exists() else ""
+        self.status.setText(f"{tr('The command is on the clipboard.')} {note}".strip())
 
     def make_map(self) -> None:
         parameters = self._parameters()

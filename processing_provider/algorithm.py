@@ -1,7 +1,7 @@
 """What every algorithm does: export its inputs, run its task, and put styled outputs in place."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from html import escape
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from qgis.core import (
     Qgis,
+    QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -27,7 +28,9 @@ from .engine import loading, run_job
 from .export import Exporter
 from .parameters import Parameter
 from .processes import check_cancelled
-from .styles import Style, save_style, style_when_loaded
+from .repeating import has_settings, unsaved
+from .sources import given, is_part, sources_of
+from .styles import Style, save_styles, style_when_loaded
 from .translation import tr
 
 
@@ -89,11 +92,15 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             with TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(context), ignore_cleanup_errors=True) as scratch:
                 exporter = Exporter(scratch, context, feedback)
                 values = self._arguments(parameters, exporter)
-                with staged(files, folders, filter(None, exporter.inputs)) as paths:
+                inputs = [
+                    source for _, item in self._given(parameters, context) for source in sources_of(item, context)
+                ]
+                with staged(files, folders, inputs, feedback.pushWarning) as paths:
                     arguments = {name.lower(): value for name, value in (values | paths).items() if value is not None}
                     results = self.execute(arguments, scratch, feedback)
-                    for name in self.styles.keys() & paths.keys():
-                        save_style(paths[name], files[name], self.styles[name])
+                    save_styles(
+                        [(paths[name], files[name], style) for name, style in self.styles.items() if name in files]
+                    )
                     check_cancelled(feedback)
         except (InputError, OSError) as error:
             raise QgsProcessingException(str(error)) from error
@@ -104,6 +111,22 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
     def execute(self, arguments: dict[str, Any], scratch: str, feedback: QgsProcessingFeedback) -> dict[str, Any]:
         return run_job(self.name(), arguments, scratch, feedback)
+
+    def asQgisProcessCommand(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[str, bool]:
+        """QGIS names each layer by its source alone, so no command is offered where that would change the answer."""
+        differs = any(map(is_part, parameters.values())) or any(
+            unsaved(item) or has_settings(item, definition.type() == "multilayer")
+            for definition, item in self._given(parameters, context)
+            if isinstance(item, QgsMapLayer)
+        )
+        return ("", False) if differs else super().asQgisProcessCommand(parameters, context)
+
+    def _given(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> Iterator[tuple[Parameter, QgsMapLayer | str]]:
+        for definition in self.parameterDefinitions():
+            for item in given(definition, parameters.get(definition.name()), context):
+                yield definition, item
 
     def _arguments(self, parameters: dict[str, Any], exporter: Exporter) -> dict[str, object]:
         inputs = [definition for definition in self.parameterDefinitions() if not definition.isDestination()]

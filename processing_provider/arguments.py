@@ -14,6 +14,7 @@ from qgis.core import (
 
 from .export import Exporter, crs_text
 from .parameters import is_gatan
+from .sources import is_part
 
 
 def is_blank(value: object) -> bool:
@@ -36,24 +37,23 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
 
     if kind == "source":
         source = loaded(read.parameterAsSource(*asked))
-        is_whole = True
+        is_whole = not is_part(value)
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
-            is_whole = not (value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0)
             value = value.source
         return exporter.features(source, read.parameterAsVectorLayer(definition, value, exporter.context), is_whole)
     if kind == "raster" and is_gatan(value):
-        exporter.inputs.append(str(value))
         return value
     if kind == "raster":
         return exporter.layer(loaded(read.parameterAsRasterLayer(*asked)))
+    if kind == "multilayer" and definition.layerType() == Qgis.ProcessingSourceType.File:
+        return read.parameterAsFileList(definition, value, exporter.context)
     if kind == "multilayer":
         layers = read.parameterAsLayerList(*asked)
         if isinstance(value, list) and len(layers) < len(value):
             raise QgsProcessingException(f"{definition.name()}: one of {value} could not be opened as a layer.")
         return [exporter.layer(layer) for layer in loaded(layers or None)]
     if kind == "file":
-        exporter.inputs.append(read.parameterAsFile(*asked))
-        return exporter.inputs[-1]
+        return read.parameterAsFile(*asked)
     if kind == "field" and definition.allowMultiple():
         return read.parameterAsStrings(*asked)
     if kind == "enum":

@@ -5,6 +5,7 @@ import sys
 from itertools import count, islice
 from pathlib import Path
 
+from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -22,8 +23,10 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..core_models.files import completeness
 from ..core_models.files.layer import Layer
 from .processes import check_cancelled
+from .sources import file_of
 
 FEATURES_AT_ONCE = 5_000
 LARGEST = sys.float_info.max
@@ -33,39 +36,26 @@ def crs_text(crs: QgsCoordinateReferenceSystem) -> str | None:
     return crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
 
 
-def file_of(layer: QgsMapLayer) -> str:
-    """The file behind a layer, or blank."""
-    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-    return str(parts.get("path") or "")
-
-
 class Exporter:
-    """`inputs` collects the user's own files, which no output may replace."""
-
     def __init__(self, scratch: str, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> None:
         self.paths = (str(Path(scratch, f"input{number}")) for number in count())
         self.context, self.feedback = context, feedback
-        self.inputs: list[str] = []
 
     def layer(self, layer: QgsMapLayer) -> Layer:
         if isinstance(layer, QgsVectorLayer):
             return self.features(QgsProcessingFeatureSource(layer, self.context), layer, True)
         if not isinstance(layer, QgsRasterLayer):
             raise QgsProcessingException(f"'{layer.name()}' is neither a raster nor a vector layer.")
-        self.inputs.append(file_of(layer))
-        provider, bands = layer.dataProvider(), range(1, layer.bandCount() + 1)
         on_disk = layer.providerType() == "gdal" and not layer.source().startswith("/vsimem/")
-        nodata = [[_limits(span.min(), span.max()) for span in provider.userNoDataValues(band)] for band in bands]
-        # A band without a nodata value of its own also reports that it does not use one.
-        own = [provider.useSourceNoDataValue(band) or not provider.sourceHasNoDataValue(band) for band in bands]
         return Layer(
-            layer.source() if on_disk else self._copy_cells(layer), _name(layer), crs_text(layer.crs()), nodata, own
+            layer.source() if on_disk else self._copy_cells(layer),
+            name_of(layer),
+            crs_text(layer.crs()),
+            *nodata_of(layer),
         )
 
     def features(self, source: QgsProcessingFeatureSource, layer: QgsVectorLayer | None, is_whole: bool) -> Layer:
-        name = _name(layer) if layer else source.sourceName()
-        if layer:
-            self.inputs.append(file_of(layer))
+        name = name_of(layer) if layer else source.sourceName()
         if source.wkbType() == Qgis.WkbType.NoGeometry:
             raise QgsProcessingException(
                 f"'{name}' is a table without geometry. Make points of it with 'Import assays' first."
@@ -87,12 +77,15 @@ class Exporter:
         )
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         features, failed = source.getFeatures(QgsFeatureRequest(), unchecked), bool(writer.errorMessage())
+        located = 0
         while not failed and (batch := list(islice(features, FEATURES_AT_ONCE))):
             failed = not writer.addFeatures(batch)
+            # Some versions of GDAL leave out the others.
+            located += sum(not feature.geometry().isEmpty() for feature in batch)
             check_cancelled(self.feedback)
         message = writer.errorMessage()
         del writer
-        if failed:
+        if failed or not completeness.is_whole(Path(path), located):
             raise QgsProcessingException(f"'{name}' could not be copied for the engine. Is the disk full? {message}")
         return path
 
@@ -104,9 +97,20 @@ class Exporter:
         outcome = QgsRasterFileWriter(path).writeRaster(
             pipe, layer.width(), layer.height(), layer.extent(), layer.crs(), self.context.transformContext()
         )
-        if outcome != Qgis.RasterFileWriterResult.Success:
-            raise QgsProcessingException(f"'{layer.name()}' could not be copied for the engine. Save it as a GeoTIFF.")
+        if outcome != Qgis.RasterFileWriterResult.Success or not _has_last_row(path):
+            raise QgsProcessingException(
+                f"'{layer.name()}' could not be copied for the engine. Is the disk full? If not, save it as a GeoTIFF."
+            )
         return path
+
+
+def _has_last_row(path: str) -> bool:
+    """GDAL writes it on closing, where a failure raises nothing."""
+    try:
+        dataset = gdal.Open(path)
+        return bool(dataset and dataset.ReadRaster(0, dataset.RasterYSize - 1, dataset.RasterXSize, 1))
+    except RuntimeError:
+        return False
 
 
 def _as_stored(layer: QgsVectorLayer) -> str:
@@ -122,10 +126,18 @@ def _as_stored(layer: QgsVectorLayer) -> str:
     return layer.source() if chosen or layer.dataProvider().subLayerCount() == 1 else ""
 
 
-def _name(layer: QgsMapLayer) -> str:
+def name_of(layer: QgsMapLayer) -> str:
     """Bands are named after layers, so a file must give the same name from a script as from a project."""
     path = Path(file_of(layer))
     return str(path.stem if layer.name() in (path.name, layer.source()) else layer.name())
+
+
+def nodata_of(layer: QgsRasterLayer) -> tuple[list[list[tuple[float, float]]], list[bool]]:
+    """For each band, the ranges that are set in QGIS, and whether the file's own value counts too."""
+    provider, bands = layer.dataProvider(), range(1, layer.bandCount() + 1)
+    ranges = [[_limits(span.min(), span.max()) for span in provider.userNoDataValues(band)] for band in bands]
+    # A band without a nodata value of its own also reports that it does not use one.
+    return ranges, [provider.useSourceNoDataValue(band) or not provider.sourceHasNoDataValue(band) for band in bands]
 
 
 def _limits(low: float, high: float) -> tuple[float, float]:

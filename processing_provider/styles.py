@@ -37,6 +37,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QPainter
 
 from ..core_models.defaults import FLAG_LABELS, SCORE_COLOURS
+from ..core_models.files.completeness import holds_style
 from ..core_models.files.layer import LEGEND_TAG, VECTOR_DRIVERS
 
 Style = Callable[[QgsMapLayer], None]
@@ -166,7 +167,17 @@ def shading(layer: QgsRasterLayer) -> QgsRasterLayer:
     return relief
 
 
-def save_style(path: str, destination: str, style: Style) -> None:
+def save_styles(outputs: Sequence[tuple[str, str, Style]]) -> None:
+    """Each is a file, its destination and its style. Of those that would share a .qml, the first gets it."""
+    taken = set()
+    for path, destination, style in outputs:
+        holder = destination if destination.lower().endswith(".gpkg") else Path(destination).with_suffix(".qml")
+        if holder not in taken:
+            _save_style(path, destination, style)
+        taken.add(holder)
+
+
+def _save_style(path: str, destination: str, style: Style) -> None:
     """Inside a GeoPackage, else beside the file at `path`, which is on its way to `destination`."""
     target, owner = Path(destination), f"gossan:{quote(Path(destination).name)}:"
     in_database, earlier = target.suffix.lower() == ".gpkg", target.with_suffix(".qml")
@@ -182,11 +193,13 @@ def save_style(path: str, destination: str, style: Style) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)
             problem = layer.saveStyleToDatabase(target.stem, "", True, "")
+        # This closes the file.
+        del layer
+        is_saved = not problem and holds_style(Path(path))
     else:
-        message, saved = layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))
-        problem = "" if saved else message
-    if problem:
-        raise QgsProcessingException(f"The style of {target.name} could not be saved. Is the disk full? {problem}")
+        is_saved = layer.saveNamedStyle(str(Path(path).with_suffix(".qml")))[1]
+    if not is_saved:
+        raise QgsProcessingException(f"The style of {target.name} could not be saved. Is the disk full?")
 
 
 class Styler(QgsProcessingLayerPostProcessorInterface):

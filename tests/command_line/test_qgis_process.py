@@ -28,6 +28,7 @@ from tests.builders import (
     write_raster,
     write_shapes,
 )
+from tests.disks import full_at, snapshot
 
 
 def listed(folder):
@@ -129,6 +130,17 @@ def test_a_full_disk_keeps_the_earlier_output(profile, tmp_path):
     assert listed(tmp_path) == ["limited", "m.tif", "up.tif"]
 
 
+@pytest.mark.parametrize("ending", ["gpkg", "shp", "geojson", "fgb"])
+def test_a_disk_that_fills_in_the_last_byte_of_a_layer_keeps_the_earlier_one(profile, tmp_path, ending):
+    (table := tmp_path / "a.csv").write_text("x,y,Cu\n" + "".join(f"{x},{y},{x % 90}\n" for x, y in scatter(3000)))
+    parameters = {"INPUT": table, "CRS": "EPSG:32633", "OUTPUT": tmp_path / "out" / f"a.{ending}"}
+    profile.run("importassays", **parameters)
+    earlier = snapshot(tmp_path / "out")
+    with pytest.raises(RuntimeError, match="Is the disk full"), full_at(max(map(len, earlier.values())) - 1):
+        profile.run("importassays", **parameters)
+    assert snapshot(tmp_path / "out") == earlier
+
+
 @pytest.mark.parametrize(
     ("victim", "message"), [("ctrl-c", "Cancelled"), ("worker", "stopped without an answer"), ("qgis", "")]
 )
@@ -156,7 +168,11 @@ def test_an_interrupted_run_leaves_no_process_and_loses_nothing(profile, tmp_pat
     assert run.returncode
     assert message in said
     assert model.read_text() == "earlier"
-    assert victim == "qgis" or list(model.parent.iterdir()) == [model]
+    if victim == "qgis":
+        assert list(model.parent.glob(".gossan-*"))
+        profile.run("powerspectrum", INPUT=evidence, OUTPUT=model.with_name("spectrum.csv"))
+        model.with_name("spectrum.csv").unlink()
+    assert list(model.parent.iterdir()) == [model]
 
 
 def test_algorithms_are_listed_without_an_engine_and_say_what_is_missing(profile, tmp_path):
