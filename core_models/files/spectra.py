@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..spectra.bands import Bands
 from ..spectra.library import Library
 from . import envi, instruments, spectrum_tables
+from .earlier_imports import without_earlier_imports
 from .tables import headed_rows
 
 TABLES = (".csv", ".tsv", ".xlsx", ".txt", ".asc")
@@ -55,7 +56,7 @@ def _read_folder(folder: Path, encoding: str) -> Library:
     if (folder / INDEX).is_file():
         rows = headed_rows(folder / INDEX, {name: (name,) for name in ("file", "mineral", "specimen")}, encoding)
         index = {row.get("file", ""): row for _, row in rows or []}
-    parts, refusals = [], []
+    parts, refusals = {}, []
     for path in journal.counted(paths):
         try:
             part = _read_file(path, encoding)
@@ -66,12 +67,11 @@ def _read_folder(folder: Path, encoding: str) -> Library:
         listed = index.get(path.relative_to(folder).as_posix()) or index.get(path.name, {})
         subfolder = "" if path.parent == folder else path.parent.name
         minerals = [listed.get("mineral") or name or subfolder for name in part.minerals]
-        parts.append(
-            replace(part, minerals=minerals, specimens=[listed.get("specimen") or name for name in part.specimens])
-        )
+        specimens = [listed.get("specimen") or name for name in part.specimens]
+        parts[path] = replace(part, minerals=minerals, specimens=specimens)
     if not parts:
         raise InputError(f"No spectrum could be read in {folder}. {journal.listing(refusals, 2)}")
-    return Library.joined(parts)
+    return Library.joined(without_earlier_imports(parts))
 
 
 def read_bands(source: str | Path) -> tuple[Bands, np.ndarray]:
