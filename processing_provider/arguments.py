@@ -40,7 +40,11 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
         is_whole = not is_part(value)
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             value = value.source
-        return exporter.features(source, read.parameterAsVectorLayer(definition, value, exporter.context), is_whole)
+        layer = read.parameterAsVectorLayer(definition, value, exporter.context)
+        takes_tables = definition.dataTypes() == [Qgis.ProcessingSourceType.Vector]
+        if takes_tables and layer and not layer.isSpatial():
+            return exporter.table(layer, is_whole)
+        return exporter.features(source, layer, is_whole)
     if kind == "raster" and is_gatan(value):
         return value
     if kind == "raster":

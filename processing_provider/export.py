@@ -24,7 +24,7 @@ from qgis.core import (
 )
 
 from ..core_models.files import completeness
-from ..core_models.files.layer import Layer
+from ..core_models.files.layer import TABLE_ENDINGS, Layer
 from .processes import check_cancelled
 from .sources import file_of
 
@@ -62,6 +62,15 @@ class Exporter:
             )
         path = (is_whole and layer and _as_stored(layer)) or self._copy_features(source, name)
         return Layer(path, name, crs_text(source.sourceCrs()), is_vector=True)
+
+    def table(self, layer: QgsVectorLayer, is_whole: bool) -> Layer:
+        """The file itself, because the engine finds its header and its coordinates."""
+        path = file_of(layer)
+        if not path.lower().endswith(TABLE_ENDINGS) or not is_whole or layer.subsetString() or layer.isModified():
+            raise QgsProcessingException(
+                f"'{name_of(layer)}' is a table without geometry. Save the rows that you want as a CSV, and give that."
+            )
+        return Layer(path, name_of(layer))
 
     def _copy_features(self, source: QgsProcessingFeatureSource, name: str) -> str:
         path, options = f"{next(self.paths)}.fgb", QgsVectorFileWriter.SaveVectorOptions()

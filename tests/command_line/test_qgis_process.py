@@ -184,3 +184,19 @@ def test_algorithms_are_listed_without_an_engine_and_say_what_is_missing(profile
     )
     assert done.returncode
     assert "Correct GOSSAN_PYTHON" in done.stderr + done.stdout
+
+
+@pytest.mark.parametrize("ending", ["gpkg", "csv"])
+def test_certificates_are_joined_to_a_layer_or_a_table_of_sites(profile, tmp_path, ending):
+    places, sites = scatter(3).round(), tmp_path / f"sites.{ending}"
+    if ending == "csv":
+        sites.write_text("Field log\nSample,X,Y\n" + "".join(f"S{n},{x},{y}\n" for n, (x, y) in enumerate(places)))
+    else:
+        write_shapes(sites, places, Sample=["S0", "S1", "S2"])
+    (tmp_path / "a; 1.csv").write_text("Sample,Au_ppb\nS0,5\nS1,<2\n")
+    (tmp_path / "b.csv").write_text("Sample,Au_ppm\nS2,0.4\n")
+    for inputs, gold in ((tmp_path / "a; 1.csv", [5, 1]), ([tmp_path / "a; 1.csv", tmp_path / "b.csv"], [5, 1, 400])):
+        profile.run("importassays", INPUT=inputs, SITES=sites, CRS="EPSG:32633", OUTPUT=tmp_path / "samples.gpkg")
+        samples = geopandas.read_file(tmp_path / "samples.gpkg")
+        assert samples.Au_ppb.tolist() == gold
+        np.testing.assert_array_equal(samples.get_coordinates(), places[: len(gold)])
