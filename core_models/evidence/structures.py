@@ -8,11 +8,11 @@ from ..runtime import THREADS
 
 
 class Structures:
-    """Short segments from `starts` to `ends`, in metres. Points are segments of no length."""
+    """Short segments from `starts` to `ends`, in metres on a plane or in space. Points are segments of no length."""
 
     def __init__(self, starts: np.ndarray, ends: np.ndarray) -> None:
         self.starts, self.ends = starts, ends
-        lengths = np.hypot(*(ends - starts).T)
+        lengths = np.linalg.norm(ends - starts, axis=1)
         self.amounts = lengths / 1000 if lengths.any() else np.ones(len(starts))
         self.middles = (self.starts + self.ends) / 2
         self.tree = KDTree(self.middles, balanced_tree=False, compact_nodes=False)
@@ -25,9 +25,14 @@ class Structures:
         return np.linalg.norm(offsets - along[..., None] * spans, axis=2).min(axis=1)
 
 
-def density(amounts: np.ndarray, cell: float, radius: float) -> np.ndarray:
-    """Amount per square kilometre within `radius`, from the amount in each cell. The rim of that radius is cut off."""
-    reach = int(radius / cell)
-    disc = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) * cell <= radius
-    totals = signal.fftconvolve(amounts, disc.astype(float), mode="valid")
-    return np.where(totals > 1e-9, totals, 0) / (disc.sum() * (cell / 1000) ** 2)
+def disc(steps: np.ndarray, radius: float) -> np.ndarray:
+    """Which cells lie within `radius` of the middle one. `steps` turns (column, row) into metres."""
+    reach = int(radius / np.linalg.svd(steps, compute_uv=False).min() + 1e-9)
+    rows, columns = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    return np.hypot(*np.tensordot(steps, [columns, rows], 1)) <= radius * (1 + 1e-9)
+
+
+def mean_within(amounts: np.ndarray, window: np.ndarray) -> np.ndarray:
+    """The mean amount in the cells under a window. The rim that the window cannot reach is cut off."""
+    totals = signal.fftconvolve(amounts, window.astype(float), mode="valid")
+    return np.where(totals > 1e-9, totals, 0) / window.sum()

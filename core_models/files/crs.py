@@ -14,8 +14,10 @@ from ..errors import InputError
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
 
-# Ordinary survey projections stay well inside this; Web Mercator leaves it 18 degrees from the equator.
+# Grids stay in a projection whose scale is within this; Web Mercator leaves it 18 degrees from the equator.
 MAX_SCALE_ERROR = 0.05
+# Distances between samples are measured in one that is within this.
+MAX_DISTANCE_ERROR = 0.005
 MAX_UTM_SPAN_DEGREES = 14
 
 # Offline, a datum grid that PROJ tries to download turns coordinates into infinity.
@@ -61,13 +63,15 @@ def share(*layers: Located | None) -> None:
     """Give each layer without a CRS that of a layer which it overlaps."""
     present = [layer for layer in layers if layer is not None]
     placed = [layer for layer in present if layer.crs]
+    # Who is warned of what, so that one warning serves all the layers of a kind.
+    told: dict[str, list[str]] = {}
     for layer in present:
         if layer.crs:
             continue
         if not placed:
             west, south, east, north = layer.bounds
             if west >= -180 and east <= 360 and south >= -90 and north <= 90:
-                journal.warn(f"'{layer.name}' has no CRS and is taken as metres. If it is in degrees, set its CRS.")
+                told.setdefault("are taken as metres. If they are degrees, set the CRS", []).append(layer.name)
             continue
         donor = next((other for other in placed if overlap(layer.bounds, other.bounds)), None)
         if donor is None:
@@ -76,7 +80,10 @@ def share(*layers: Located | None) -> None:
                 "Set its CRS in the layer's properties."
             )
         layer.crs = donor.crs
-        journal.warn(f"'{layer.name}' has no CRS, so it takes that of '{donor.name}'.")
+        told.setdefault(f"are taken to be in that of '{donor.name}'", []).append(layer.name)
+    for outcome, names in told.items():
+        listed = journal.listing(f"'{name}'" for name in names)
+        journal.warn(f"{listed} {'have' if names[1:] else 'has'} no CRS, so the coordinates {outcome}.")
 
 
 @lru_cache
@@ -114,22 +121,27 @@ def longitude_latitude(crs: str, bounds: Bounds) -> tuple[float, float]:
     return float(longitude), float(latitude)
 
 
-def metres_per_unit(crs: str | None, bounds: Bounds) -> float | None:
-    """The length of a map unit, or None where map distances are not ground distances."""
+def metres_per_unit(crs: str | None, bounds: Bounds, tolerance: float = MAX_SCALE_ERROR) -> float | None:
+    """The stated length of a map unit, or None where that is far from its length on the ground."""
     if crs is None:
         return 1.0
     system = parse(crs)
     if not system.is_projected:
         return None
     factors = pyproj.Proj(system).get_factors(*longitude_latitude(crs, bounds))
-    if max(abs(factors.meridional_scale - 1), abs(factors.parallel_scale - 1)) > MAX_SCALE_ERROR:
+    if max(abs(factors.meridional_scale - 1), abs(factors.parallel_scale - 1)) > tolerance:
         return None
     return float(system.axis_info[0].unit_conversion_factor)
 
 
-def metric(crs: str | None, bounds: Bounds) -> str | None:
+def for_grid(crs: str | None, bounds: Bounds) -> str | None:
+    """The system for a new grid. A national projection is kept, though its metres are a little out."""
+    return metric(crs, bounds, MAX_SCALE_ERROR)
+
+
+def metric(crs: str | None, bounds: Bounds, tolerance: float = MAX_DISTANCE_ERROR) -> str | None:
     """A system in true metres for this ground: its own, else a UTM zone, else one centred on it."""
-    if crs is None or metres_per_unit(crs, bounds) == 1:
+    if crs is None or metres_per_unit(crs, bounds, tolerance) == 1:
         return crs
     longitude, latitude = longitude_latitude(crs, bounds)
     west, _, east, _ = transform_bounds(bounds, crs, "EPSG:4326")

@@ -8,9 +8,9 @@ import shapely
 from .. import defaults, journal
 from ..errors import InputError
 from ..evidence.band import MAX_CATEGORIES, Band
-from ..evidence.structures import Structures, density
-from ..tiling import Tile
-from . import crs as systems
+from ..evidence.structures import Structures, disc, mean_within
+from ..tiling import Tile, tiles
+from . import ground
 from .grid import Grid
 from .vectors import Features, burn
 
@@ -24,6 +24,12 @@ class PolygonBands:
     def __init__(self, features: Features, grid: Grid, fields: Sequence[str]) -> None:
         self.name, self.grid, self.shape = features.name, grid, grid.shape
         self.shapes = features.projected(grid.crs)
+        ones = np.ones(len(self.shapes), np.uint8)
+        if not any(burn(self.shapes, ones, grid.part(tile)).any() for tile in tiles(grid.shape)):
+            raise InputError(
+                f"The polygons of '{features.name}' cover the centre of no cell of {grid.cell_size:.4g} m. "
+                "Give them as STRUCTURES, or use a smaller CELL_SIZE."
+            )
         field = _category_field(features, fields)
         if field is None:
             self.codes, self.outside = np.full(len(self.shapes), 2, np.int32), 1.0
@@ -65,22 +71,25 @@ class StructureBands:
     def __init__(self, features: Features, grid: Grid, radius: float | None) -> None:
         self.name, self.grid, self.shape = features.name, grid, grid.shape
         self.bands = [Band(f"{features.name}_distance"), Band(f"{features.name}_density")]
-        self.crs, self.cell = systems.metric(grid.crs, grid.bounds), grid.cell_size
-        self.radius = radius or defaults.DENSITY_RADIUS_CELLS * self.cell
-        if self.radius > MAX_DENSITY_RADIUS_CELLS * self.cell:
-            raise InputError(f"DENSITY_RADIUS can be at most {MAX_DENSITY_RADIUS_CELLS * self.cell:g} m on this grid.")
-        if not systems.overlap(systems.transform_bounds(features.bounds, features.crs, grid.crs), grid.bounds):
-            raise InputError(f"'{features.name}' lies outside the grid. Check its CRS.")
-        self.structures = Structures(*_segments(features.projected(self.crs), self.cell / 2))
-        self.cells = grid.cells(systems.transform(self.structures.middles, self.crs, grid.crs))
+        cell = grid.ground_cell
+        radius = radius or defaults.DENSITY_RADIUS_CELLS * cell
+        if radius > MAX_DENSITY_RADIUS_CELLS * cell:
+            raise InputError(f"DENSITY_RADIUS can be at most {MAX_DENSITY_RADIUS_CELLS * cell:g} m on this grid.")
+        self.window = disc(grid.steps(), radius)
+        starts, ends = _segments(features.projected(grid.crs), abs(grid.transform.determinant) ** 0.5 / 2)
+        self.structures = Structures(self._in_metres(starts), self._in_metres(ends))
+        self.cells = grid.cells((starts + ends) / 2)
+
+    def _in_metres(self, points: np.ndarray) -> np.ndarray:
+        return ground.in_metres(points, self.grid.crs, self.grid.bounds)
 
     def read(self, tile: Tile) -> np.ndarray:
-        centres = systems.transform(self.grid.part(tile).centres(), self.grid.crs, self.crs)
-        outer = tile.grown(int(self.radius / self.cell))
+        outer = tile.grown(len(self.window) // 2)
         near, amounts = outer.holds(self.cells), np.zeros(outer.shape)
-        np.add.at(amounts, tuple((self.cells[near] - outer[:2]).T), self.structures.amounts[near])
-        distance = self.structures.distance(centres).reshape(tile.shape)
-        return np.array([distance, density(amounts, self.cell, self.radius)], np.float32)
+        per_km2 = self.structures.amounts[near] / self.grid.areas(self.cells[near])
+        np.add.at(amounts, tuple((self.cells[near] - outer[:2]).T), per_km2)
+        distance = self.structures.distance(self._in_metres(self.grid.part(tile).centres())).reshape(tile.shape)
+        return np.array([distance, mean_within(amounts, self.window)], np.float32)
 
 
 def _segments(shapes: np.ndarray, longest: float) -> tuple[np.ndarray, np.ndarray]:

@@ -12,11 +12,14 @@ from ..errors import InputError
 from ..quantities import round_size
 from ..tiling import Tile
 from . import crs as systems
+from . import ground
 from .crs import Bounds
 
 # Grids closer than this share of a cell are the same lattice.
 LATTICE_TOLERANCE = 1e-3
 SQUARE_TOLERANCE = 0.02
+# The scale of a projection is worked out this many times along each side of a grid.
+SCALE_NODES = 33
 
 
 def apply(transform: Affine, points: np.ndarray) -> np.ndarray:
@@ -68,8 +71,18 @@ class Grid:
         return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
     def steps(self) -> np.ndarray:
-        """Metres east and north (the rows) for a step of one column and one row (the columns), at the centre."""
-        matrix = np.array([[self.transform.a, self.transform.b], [self.transform.d, self.transform.e]])
+        """Ground metres east and north (the rows) for a step of one column and one row (the columns), at the centre."""
+        if systems.metres_per_unit(self.crs, self.bounds):
+            return ground.stretches(systems.centre(self.bounds), self.crs, self.bounds)[0] @ self._matrix
+        return self._stated_steps()
+
+    @property
+    def _matrix(self) -> np.ndarray:
+        return np.array([[self.transform.a, self.transform.b], [self.transform.d, self.transform.e]])
+
+    def _stated_steps(self) -> np.ndarray:
+        """As `steps`, but in the projection's own metres if it has any."""
+        matrix = self._matrix
         if unit := systems.metres_per_unit(self.crs, self.bounds):
             return matrix * unit
         ends = systems.centre(self.bounds) + np.vstack([(0, 0), matrix.T])
@@ -81,20 +94,37 @@ class Grid:
 
     @property
     def cell_size(self) -> float:
-        """The side in metres of a square with a cell's area."""
+        """The side of a square with a cell's area, in the projection's metres, as CELL_SIZE gives it."""
+        return math.sqrt(abs(np.linalg.det(self._stated_steps())))
+
+    @property
+    def ground_cell(self) -> float:
+        """That side on the ground, at the centre."""
         return math.sqrt(abs(np.linalg.det(self.steps())))
+
+    def areas(self, cells: np.ndarray) -> np.ndarray:
+        """Square km of ground in each of (n, 2) cells."""
+        if ground.true_unit(self.crs, self.bounds):
+            return np.full(len(cells), (self.cell_size / 1000) ** 2)
+        # Imported on demand, since few grids need it.
+        from scipy.ndimage import map_coordinates
+
+        spacing = np.maximum(np.array(self.shape) - 1, 1) / (SCALE_NODES - 1)
+        nodes = np.indices((SCALE_NODES, SCALE_NODES)).reshape(2, -1).T * spacing
+        known = np.abs(np.linalg.det(ground.stretches(self.centres(nodes), self.crs, self.bounds) @ self._matrix))
+        return map_coordinates(known.reshape(SCALE_NODES, -1) / 1e6, (cells / spacing).T, order=1, mode="nearest")
 
     def with_cell(self, cell: float | None) -> Grid:
         """The same ground in north-up square cells of this many metres."""
         if cell is None:
             return self
         unit = systems.metres_per_unit(self.crs, self.bounds)
-        crs = self.crs if unit else systems.metric(self.crs, self.bounds)
+        crs = self.crs if unit else systems.for_grid(self.crs, self.bounds)
         return Grid.covering(systems.transform_bounds(self.bounds, self.crs, crs), cell / (unit or 1), crs)
 
     def regular(self) -> Grid:
         """This grid if it is north-up, square and true to scale, else the nearest one that is."""
-        sides = np.hypot(*self.steps())
+        sides = np.hypot(*self._stated_steps())
         a, b, _, d, e, _ = self.transform[:6]
         upright = a > 0 > e and b == d == 0
         square = sides.max() / sides.min() < 1 + SQUARE_TOLERANCE
