@@ -8,6 +8,7 @@ from . import crs as systems
 from .alignment import Aligned
 from .grid import Grid
 from .layer import Source, as_layer
+from .overlap import require_overlap
 from .rasters import Raster
 from .stacking import Part
 
@@ -48,10 +49,15 @@ class EvidenceLayers:
         if cell_size is None:
             raise InputError("There is no raster to take the grid from, so give a CELL_SIZE.")
         first = self.layers[0]
-        crs = systems.metric(first.crs, first.bounds)
+        crs = systems.for_grid(first.crs, first.bounds)
         return Grid.around(systems.transform_bounds(first.bounds, first.crs, crs), cell_size, crs)
 
+    def _is_map(self, features: Features) -> bool:
+        return features.dimension == 2 and features not in self.outlines
+
     def on(self, grid: Grid) -> list[Part]:
+        for layer in self.layers:
+            require_overlap(grid, layer, may_surround=not (isinstance(layer, Raster) or self._is_map(layer)))
         return [
             Aligned(layer, grid) if isinstance(layer, Raster) else self._geology(layer, grid) for layer in self.layers
         ]
@@ -59,7 +65,7 @@ class EvidenceLayers:
     def _geology(self, features: Features, grid: Grid) -> Part:
         from .geology import PolygonBands, StructureBands
 
-        if features.dimension == 2 and features not in self.outlines:
+        if self._is_map(features):
             return PolygonBands(features, grid, self.fields)
         return StructureBands(features, grid, self.density_radius)
 

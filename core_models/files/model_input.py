@@ -5,11 +5,15 @@ import numpy as np
 from ..errors import InputError
 from ..evidence.band import Band
 from ..journal import listing
+from ..prospectivity.mismatch import mismatches
 from ..prospectivity.model import Model
-from ..tiling import Tile
+from ..tiling import Tile, gather, tiles, values_at
+from . import crs as systems
 from .alignment import regular_view
 from .grid import SQUARE_TOLERANCE
 from .rasters import Raster
+
+SAMPLED_SQUARES, SQUARE_SIDE = 100, 64
 
 
 def require_distinct_names(raster: Raster) -> None:
@@ -24,7 +28,7 @@ def require_distinct_names(raster: Raster) -> None:
 class ModelInput:
     """The model's bands in its order, with named categories in its codes."""
 
-    def __init__(self, raster: Raster, model: Model) -> None:
+    def __init__(self, raster: Raster, model: Model, check_values: bool = False) -> None:
         require_distinct_names(raster)
         names, wanted = [band.name for band in raster.bands], model.encoder.bands
         if absent := [band.name for band in wanted if band.name not in names]:
@@ -37,7 +41,7 @@ class ModelInput:
             for index, (given, band) in enumerate(zip(raster.bands, wanted, strict=True))
             if given.labels and band.labels and given.labels != band.labels
         }
-        raster.bands = list(wanted)
+        self.given, raster.bands = raster.bands, list(wanted)
         self.view = regular_view(raster)
         self.grid, self.shape = self.view.grid, self.view.shape
         if abs(self.grid.cell_size / model.cell_size - 1) > SQUARE_TOLERANCE:
@@ -45,6 +49,32 @@ class ModelInput:
                 f"The model was trained on cells of {model.cell_size:.5g} m, but '{raster.name}' has cells of "
                 f"{self.grid.cell_size:.5g} m. Stack it again with CELL_SIZE={model.cell_size:.5g}."
             )
+        if check_values and (faults := mismatches(model, self.given, self._probed(model), self._sample)):
+            found = listing((f"'{name}' {fault}" for name, fault in faults.items()), 3)
+            raise InputError(
+                f"'{raster.name}' does not hold what the model was trained on: {found}. Prepare it in the same units, "
+                "with the same SCALING and from the same components. If the ground really differs so much, turn "
+                "CHECK_VALUES off."
+            )
+
+    def _probed(self, model: Model) -> np.ndarray | None:
+        if model.ground is None:
+            return None
+        cells = self.grid.cells(systems.transform(model.ground.probes, model.ground.crs, self.grid.crs))
+        values = np.full(model.ground.values.shape, np.nan, np.float32)
+        if (here := self.grid.whole.holds(cells)).any():
+            values[:, here] = gather(self, cells[here], 0, values_at, 2 * SQUARE_SIDE).T
+        return values
+
+    def _sample(self) -> np.ndarray:
+        """(band, n) from squares all over the ground that has every layer, as in training."""
+        squares, parts, count = tiles(self.shape, SQUARE_SIDE), [], 0
+        for index in np.random.default_rng(0).permutation(len(squares)):
+            values = self.read(squares[index]).reshape(len(self.given), -1)
+            parts.append(values[:, ~np.isnan(values).any(axis=0)])
+            if (count := count + bool(parts[-1].size)) == SAMPLED_SQUARES:
+                break
+        return np.hstack(parts)
 
     def read(self, tile: Tile) -> np.ndarray:
         values = self.view.read(tile)

@@ -8,8 +8,66 @@ import shapely
 from .. import journal
 from ..errors import InputError
 from ..prospectivity.labels import lookup
+from ..prospectivity.leakage import refuse_copied_sites
+from . import crs as systems
+from . import ground
+from .crs import Located
 from .grid import Grid
-from .vectors import Features
+from .layer import Source
+from .overlap import fill_outlines, require_areas, require_overlap
+from .vectors import Features, burn
+
+# With this many sides to a quarter circle, a buffer is 0.03% short.
+BUFFER_SIDES = 32
+
+
+def open_sites(source: Source) -> Features:
+    """Points, lines or polygons. A closed line, such as the rim of a pit, stands for the ground inside it."""
+    return fill_outlines(Features(source))
+
+
+def open_areas(source: Source | None, parameter: str) -> Features | None:
+    return None if source is None else require_areas(Features(source), parameter)
+
+
+def place(main: Located, *layers: Located | None) -> None:
+    """Give the layers a CRS if they lack one, and refuse any that is not on `main`."""
+    systems.share(main, *layers)
+    require_overlap(main, *layers)
+
+
+def area_mask(areas: Features, grid: Grid, usable: np.ndarray) -> np.ndarray:
+    """The `usable` cells whose centres lie in the areas. There must be some."""
+    inside = usable & areas.mask(grid)
+    if not inside.any():
+        raise InputError(f"'{areas.name}' holds the centre of no cell that has a value. Check its CRS and extent.")
+    return inside
+
+
+def buffer_mask(shapes: np.ndarray, grid: Grid, metres: float, touched: bool = False) -> np.ndarray:
+    """The cells within this distance on the ground of shapes in the grid's system."""
+    parts = shapely.get_parts(shapes)
+    parts = parts[~shapely.is_empty(parts)]
+    stretches = ground.stretches(shapely.get_coordinates(shapely.centroid(parts)), grid.crs, grid.bounds)
+
+    def stretched(shapes: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+        points, owners = shapely.get_coordinates(shapes, return_index=True)
+        return shapely.set_coordinates(shapes.copy(), np.matvec(matrices[owners], points))
+
+    buffers = stretched(
+        shapely.buffer(stretched(parts, stretches), metres, quad_segs=BUFFER_SIDES), np.linalg.inv(stretches)
+    )
+    return burn(buffers, np.ones(len(buffers), np.uint8), grid, touched).astype(bool)
+
+
+def refuse_copy(evidence: Features, deposits: Features, grid: Grid) -> None:
+    """Refuse evidence that repeats the deposits, even in another file, system or order, or as buffers."""
+    shapes, sites = (
+        grid.positions(shapely.get_coordinates(shapely.centroid(shapely.get_parts(layer.projected(grid.crs)))))
+        for layer in (evidence, deposits)
+    )
+    if len(sites := sites[grid.whole.holds(sites)]) and len(shapes):
+        refuse_copied_sites(evidence.name, shapes, deposits.name, sites)
 
 
 def site_points(features: Features, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
@@ -23,7 +81,11 @@ def site_points(features: Features, grid: Grid) -> tuple[np.ndarray, np.ndarray]
 
 
 def usable_cells(
-    features: Features, grid: Grid, needs: Mapping[str, np.ndarray], weights: np.ndarray | None = None
+    features: Features,
+    grid: Grid,
+    needs: Mapping[str, np.ndarray],
+    weights: np.ndarray | None = None,
+    advice: str = "Check its CRS and extent.",
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distinct cells that hold a site, and their summed weights (1 each if there are none).
 
@@ -43,7 +105,7 @@ def usable_cells(
     faults["in the same cell as another"] = int(kept.sum()) - len(cells)
     left_out = ", ".join(f"{count:,} {fault}" for fault, count in faults.items() if count)
     if not len(cells):
-        raise InputError(f"No site in '{features.name}' can be used: {left_out}. Check its CRS and extent.")
+        raise InputError(f"No site in '{features.name}' can be used: {left_out}. {advice}")
     if left_out:
         journal.warn(f"'{features.name}' gives {len(cells):,} usable site(s), leaving out {left_out}.")
     return cells, np.ones(len(cells)) if weights is None else np.bincount(owners, weights[rows][kept])

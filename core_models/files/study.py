@@ -11,13 +11,13 @@ from ..evidence.census import Census, take_census
 from ..geochemistry.assays import read_assay
 from ..prospectivity.folds import Folds, block_side, deal_folds
 from ..prospectivity.labels import Labels, make_labels
-from . import crs as systems
+from ..prospectivity.leakage import refuse_copied_bands
 from . import vectors
 from .alignment import Aligned, regular_view
 from .layer import Source
 from .model_input import require_distinct_names
 from .rasters import Raster
-from .sites import usable_cells
+from .sites import area_mask, open_areas, open_sites, place, site_points, usable_cells
 
 MAX_BLOCKS = 1_000_000
 
@@ -30,7 +30,7 @@ class Study:
     labels: Labels
 
     def folds(self, block_size: float | None, buffer: float | None, settings: Training) -> list[Folds]:
-        cell = self.evidence.grid.cell_size
+        cell = self.evidence.grid.ground_cell
         side = max(round(block_size / cell), 1) if block_size else block_side(self.ground, self.labels.deposits)
         rim = None if buffer is None else round(buffer / cell)
         if self.ground.size / side**2 > MAX_BLOCKS or (rim or 0) > 4 * side:
@@ -48,18 +48,18 @@ def open_study(
     barren: Source | None = None,
     weight_field: str = "",
 ) -> Study:
-    raster, known = Raster(input).classify(), vectors.Features(deposits)
-    area, dry = vectors.optional(training_area), vectors.optional(barren)
+    raster, known = Raster(input).classify(), open_sites(deposits)
+    area, dry = open_areas(training_area, "TRAINING_AREA"), None if barren is None else open_sites(barren)
     require_distinct_names(raster)
-    systems.share(raster, known, area, dry)
+    place(raster, known, area, dry)
     evidence = regular_view(raster)
     census = take_census(evidence, evidence.bands)
     needs, ground = {"on nodata": census.complete}, census.complete
     if area:
-        if area.dimension != 2:
-            raise InputError(f"The training area '{area.name}' must be polygons.")
-        ground = needs["outside the training area"] = census.complete & area.mask(evidence.grid)
+        ground = needs["outside the training area"] = area_mask(area, evidence.grid, census.complete)
     cells, weights = usable_cells(known, evidence.grid, needs, _weights(known, weight_field) if weight_field else None)
+    positions = evidence.grid.positions(site_points(known, evidence.grid)[0])
+    refuse_copied_bands(evidence, evidence.bands, census.sample, known.name, cells, positions)
     barren_cells = None
     if dry:
         elsewhere = np.ones_like(ground)

@@ -14,6 +14,7 @@ from .findings import Findings
 from .learning import restore_scorer
 from .novelty import Novelty
 from .scorer import Scorer, score_whole
+from .training_ground import TrainingGround
 
 UNFAMILIAR, INCOMPLETE = 1, 2
 
@@ -29,6 +30,7 @@ class Model:
     novelty: Novelty
     typical: np.ndarray  # each band's median or commonest code, to stand in where it is missing
     findings: Findings
+    ground: TrainingGround | None = None  # models from 0.3.0 have none
 
     def predict(self, values: np.ndarray, with_spread: bool, score_gaps: bool) -> np.ndarray:
         """(score or spread or flag, row, column) for (band, row, column) values with a rim of the scorer's halo."""
@@ -59,12 +61,18 @@ class Model:
             "findings": self.findings.pack(),
         }
         parts = grouped(encoder=self.encoder.arrays(), scorer=self.scorer.arrays(), novelty=self.novelty.arrays())
+        if self.ground:
+            header["ground_crs"] = self.ground.crs
+            parts |= grouped(ground=self.ground.arrays())
         return header, {**parts, "typical": self.typical}
 
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Model:
         settings = Training(**header["settings"])
-        bands = [Band(band["name"], band["kind"], tuple(band["labels"])) for band in header["bands"]]
+        bands = [
+            Band(band["name"], band["kind"], tuple(band["labels"]), band.get("fit", "")) for band in header["bands"]
+        ]
+        ground = group(arrays, "ground")
         return cls(
             settings,
             header["cell_size"],
@@ -73,6 +81,7 @@ class Model:
             Novelty(**group(arrays, "novelty")),
             arrays["typical"],
             Findings.unpack(header["findings"]),
+            TrainingGround(header["ground_crs"], **ground) if ground else None,
         )
 
 

@@ -1,5 +1,6 @@
 """The best share of the ground, as ranked patches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,19 +15,24 @@ class Targets:
 
     ranks: np.ndarray
     threshold: float
-    sizes: np.ndarray
+    areas: np.ndarray
     peaks: np.ndarray  # (row, column) of the highest score
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Each target's mean of a grid, over the cells where it has a value."""
         counted = (self.ranks > 0) & ~np.isnan(values)
-        owners, length = self.ranks[counted], len(self.sizes) + 1
+        owners, length = self.ranks[counted], len(self.areas) + 1
         with np.errstate(invalid="ignore"):
             return (np.bincount(owners, values[counted], length) / np.bincount(owners, minlength=length))[1:]
 
 
-def find_targets(scores: np.ndarray, percent: float, min_cells: float = 0) -> Targets:
-    """Patches of the highest-scoring `percent` of the cells that are not NaN, ranked by their peaks."""
+def find_targets(
+    scores: np.ndarray, percent: float, area_of: Callable[[np.ndarray], np.ndarray], min_area: float = 0
+) -> Targets:
+    """Patches of the highest-scoring `percent` of the cells that are not NaN, ranked by their peaks.
+
+    `area_of` measures (n, 2) cells.
+    """
     if not 0 < percent <= 100:
         raise InputError(f"AREA_PERCENT must be above 0 and at most 100, not {percent:g}.")
     threshold = _threshold(scores[~np.isnan(scores)], percent)
@@ -36,16 +42,15 @@ def find_targets(scores: np.ndarray, percent: float, min_cells: float = 0) -> Ta
     sizes = np.bincount(owners, minlength=count)
     peaks = cells[np.lexsort((-values, owners))[np.cumsum(sizes) - sizes]]
     order = np.lexsort((-sizes, -scores.flat[peaks]))
-    order = order[sizes[order] >= min_cells]
+    areas = np.bincount(owners, area_of(np.column_stack(np.unravel_index(cells, scores.shape))), count)
+    order = order[areas[order] >= min_area * (1 - 1e-9)]
     ranks = np.zeros(count, patches.dtype)
     ranks[order] = np.arange(1, len(order) + 1)
     patches.flat[cells] = ranks[owners]
-    return Targets(patches, threshold, sizes[order], np.column_stack(np.unravel_index(peaks[order], scores.shape)))
+    return Targets(patches, threshold, areas[order], np.column_stack(np.unravel_index(peaks[order], scores.shape)))
 
 
 def _threshold(values: np.ndarray, percent: float) -> float:
-    if not len(values):
-        raise InputError("No scored ground is left to choose targets from. Check the permitted and excluded ground.")
     if percent < 100 and values.min() == values.max():
         raise InputError("Every cell has the same score, so no ground is better than the rest.")
     wanted = max(round(len(values) * percent / 100), 1)

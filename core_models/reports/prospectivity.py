@@ -31,6 +31,7 @@ def prospectivity_page(
     deposits: np.ndarray,
     targets: Mapping[str, np.ndarray],
     outlines: Sequence[np.ndarray],
+    remark: str,
     problems: Sequence[str],
 ) -> Page:
     page = Page("Prospectivity report")
@@ -40,7 +41,7 @@ def prospectivity_page(
         "The score ranks ground by its likeness to the known deposits. It is not a probability of finding ore. "
         "The known deposits score high because the model was trained on them; only the validation shows skill.",
     )
-    _add_targets(page, targets)
+    _add_targets(page, targets, remark)
     page.heading("Validation")
     if findings.skills:
         repeats = f"This was done {len(findings.folds)} times, with the blocks shifted. " * (len(findings.folds) > 1)
@@ -70,11 +71,12 @@ def prospectivity_page(
     return page
 
 
-def _add_targets(page: Page, targets: Mapping[str, np.ndarray]) -> None:
+def _add_targets(page: Page, targets: Mapping[str, np.ndarray], remark: str) -> None:
     page.heading("Ranked targets")
     new = targets["status"] == "new"
     page.paragraph(
         f"{len(new)} targets cover {targets['area_km2'].sum():,.1f} km², and {new.sum()} of them are new. "
+        f"{remark.strip()} "
         "'Flagged' is the share of a target that is unlike the training ground or lacks a layer."
     )
     # Known targets tend to lead, and must not crowd the new ones out of the list.

@@ -1,5 +1,6 @@
 """Ranked targets from a score raster."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +10,15 @@ from rasterio import features
 from .. import defaults, journal
 from ..errors import InputError
 from ..files import crs as systems
-from ..files import vectors
+from ..files import ground, vectors
 from ..files.alignment import Aligned, regular_view
 from ..files.grid import Grid
 from ..files.layer import Source
 from ..files.model_input import ModelInput
 from ..files.models import load_model
+from ..files.overlap import require_overlap
 from ..files.rasters import Raster
+from ..files.sites import area_mask, buffer_mask, open_areas, open_sites
 from ..prospectivity.explanation import contributions, drivers
 from ..prospectivity.labels import draw_background
 from ..prospectivity.model import Model
@@ -59,35 +62,40 @@ def delineate(
     flags: Source | None = None,
     model: str | Model | None = None,
     evidence: Source | None = None,
+    check_values: bool = True,
 ) -> TargetTable:
     if mine_buffer and deposits is None:
         raise InputError("MINE_BUFFER needs the known deposits.")
     if (model is None) != (evidence is None):
         raise InputError("To name what drives each target, give both the MODEL and its EVIDENCE stack.")
     raster = Raster(input).keep_band(band)
-    known, allowed, barred = map(vectors.optional, (deposits, permitted, excluded))
+    known = None if deposits is None else open_sites(deposits)
+    allowed, barred = open_areas(permitted, "PERMITTED"), open_areas(excluded, "EXCLUDED")
     spread, flagged, stack = (None if source is None else Raster(source) for source in (uncertainty, flags, evidence))
     systems.share(raster, known, allowed, barred, spread, flagged, stack)
+    require_overlap(raster, allowed, barred, spread, flagged, stack)
+    require_overlap(raster, known, reach=mine_buffer)
     grid = raster.grid if systems.metres_per_unit(raster.crs, raster.bounds) else regular_view(raster).grid
 
     scores = _whole(raster, grid)
+    if np.isnan(scores).all():
+        raise InputError(f"'{raster.name}' has no values.")
     if allowed:
-        scores[~allowed.mask(grid)] = np.nan
+        scores[~area_mask(allowed, grid, ~np.isnan(scores))] = np.nan
     if barred:
-        scores[barred.mask(grid, touched=True)] = np.nan
+        _leave_out(scores, barred.mask(grid, touched=True), f"'{barred.name}'")
     if known and mine_buffer:
-        scores[known.mask(grid, mine_buffer, touched=True)] = np.nan
-    cell_km2 = (grid.cell_size / 1000) ** 2
-    targets = find_targets(scores, area_percent, min_area / cell_km2 * (1 - 1e-9))
+        _leave_out(scores, buffer_mask(known.projected(grid.crs), grid, mine_buffer, touched=True), "MINE_BUFFER")
+    targets = find_targets(scores, area_percent, grid.areas, min_area)
     journal.progress(0.4)
-    if not len(targets.sizes):
+    if not len(targets.areas):
         raise InputError(f"No target is as large as {min_area:g} km². Lower MIN_AREA or raise AREA_PERCENT.")
 
-    shapes, ranks, peaks = _outlines(targets, grid), np.arange(1, len(targets.sizes) + 1), grid.centres(targets.peaks)
+    shapes, ranks, peaks = _outlines(targets, grid), np.arange(1, len(targets.areas) + 1), grid.centres(targets.peaks)
     columns = {
         "target": np.array([f"P-{rank}" for rank in ranks], object),
         "rank": ranks,
-        "area_km2": targets.sizes * cell_km2,
+        "area_km2": targets.areas,
         "max_score": scores[*targets.peaks.T].astype(float),
         "mean_score": targets.means(scores),
         "peak_x": peaks[:, 0],
@@ -96,12 +104,12 @@ def delineate(
     if known:
         columns |= _known_deposits(known, shapes, grid)
     if spread:
-        columns["uncertainty"] = targets.means(_whole(spread.keep_band(1), grid))
+        columns["uncertainty"] = _means(targets, spread, grid)
     if flagged:
-        columns["flagged_pc"] = 100 * targets.means(np.sign(_whole(flagged.keep_band(1), grid)))
+        columns["flagged_pc"] = 100 * _means(targets, flagged, grid, np.sign)
     if model and stack:
         trained = model if isinstance(model, Model) else load_model(model, Model, defaults.DEVICES[0])
-        columns["drivers"] = _drivers(trained, stack, grid, peaks, ~np.isnan(scores))
+        columns["drivers"] = _drivers(trained, ModelInput(stack, trained, check_values), grid, peaks, ~np.isnan(scores))
     journal.info(f"{len(shapes)} target(s) cover {columns['area_km2'].sum():,.2f} km².")
     return TargetTable(shapes, columns, targets.threshold, grid.crs)
 
@@ -113,8 +121,30 @@ def _whole(raster: Raster, grid: Grid) -> np.ndarray:
     return values
 
 
+def _leave_out(scores: np.ndarray, cells: np.ndarray, name: str) -> None:
+    """Blank these cells, and say how much that was."""
+    scored = ~np.isnan(scores)
+    lost, total = np.count_nonzero(scored & cells), np.count_nonzero(scored)
+    if lost == total:
+        raise InputError(f"{name} leaves no scored ground to choose targets from.")
+    if lost:
+        journal.info(f"{name} leaves out {100 * lost / total:.3g}% of the remaining ground.")
+    else:
+        journal.warn(f"{name} covers none of the ground that could be a target, so it leaves nothing out.")
+    scores[cells] = np.nan
+
+
+def _means(
+    targets: Targets, raster: Raster, grid: Grid, convert: Callable[[np.ndarray], np.ndarray] = np.asarray
+) -> np.ndarray:
+    means = targets.means(convert(_whole(raster.keep_band(1), grid)))
+    if np.isnan(means).all():
+        raise InputError(f"'{raster.name}' has no value in any target. Give the one that was made with this score.")
+    return means
+
+
 def _outlines(targets: Targets, grid: Grid) -> np.ndarray:
-    parts: list[list[shapely.Polygon]] = [[] for _ in targets.sizes]
+    parts: list[list[shapely.Polygon]] = [[] for _ in targets.areas]
     for outline, rank in features.shapes(targets.ranks, targets.ranks > 0, transform=grid.transform):
         shell, *holes = outline["coordinates"]
         parts[int(rank) - 1].append(shapely.Polygon(shell, holes))
@@ -127,9 +157,11 @@ def _known_deposits(known: vectors.Features, shapes: np.ndarray, grid: Grid) -> 
     tree = shapely.STRtree(deposits)
     target, deposit = tree.query(shapes, "intersects")
     distances = np.full(len(shapes), np.nan)
-    (nearest, _), gaps = tree.query_nearest(shapes, return_distance=True, all_matches=False)
-    distances[nearest] = gaps * (systems.metres_per_unit(grid.crs, grid.bounds) or 1)
-    is_known = distances <= defaults.KNOWN_WITHIN_CELLS * grid.cell_size
+    each, nearest = tree.query_nearest(shapes, all_matches=False)
+    ends = shapely.get_coordinates(shapely.shortest_line(shapes[each], deposits[nearest]))
+    ends = ground.in_metres(ends, grid.crs, grid.bounds)
+    distances[each] = np.linalg.norm(ends[::2] - ends[1::2], axis=1)
+    is_known = distances <= defaults.KNOWN_WITHIN_CELLS * grid.ground_cell
     columns = {
         "status": np.where(is_known, "known", "new").astype(object),
         "deposits": np.bincount(target, minlength=len(shapes)),
@@ -142,8 +174,7 @@ def _known_deposits(known: vectors.Features, shapes: np.ndarray, grid: Grid) -> 
     return columns
 
 
-def _drivers(model: Model, stack: Raster, grid: Grid, peaks: np.ndarray, scored: np.ndarray) -> np.ndarray:
-    evidence = ModelInput(stack, model)
+def _drivers(model: Model, evidence: ModelInput, grid: Grid, peaks: np.ndarray, scored: np.ndarray) -> np.ndarray:
     donors = grid.centres(draw_background(scored, np.random.default_rng(0), DONOR_CELLS))
     cells = evidence.grid.cells(
         systems.transform(np.vstack([peaks[:EXPLAINED_TARGETS], donors]), grid.crs, evidence.grid.crs)

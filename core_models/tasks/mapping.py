@@ -6,16 +6,17 @@ from typing import Any
 
 import shapely
 
-from .. import journal
+from .. import defaults, journal
 from ..files import crs as systems
 from ..files.alignment import overview
 from ..files.layer import Source
+from ..files.model_input import ModelInput
 from ..files.rasters import Raster
-from ..files.sites import site_points
+from ..files.sites import open_sites, site_points
 from ..files.vectors import Features
 from ..prospectivity.model import Model
-from . import predictprospectivity
 from .delineatetargets import TargetTable, delineate
+from .predictprospectivity import predict
 
 
 def map_and_report(
@@ -29,29 +30,34 @@ def map_and_report(
     flags: str | None = None,
     report: str | None = None,
     score_gaps: bool = False,
+    area_percent: float = defaults.AREA_PERCENT,
     **targeting: Any,
 ) -> dict[str, object]:
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, journal.recorded_problems() as problems:
         output, flags = output or f"{scratch}/score.tif", flags or f"{scratch}/flags.tif"
         uncertainty = uncertainty or f"{scratch}/uncertainty.tif"
         with journal.stage(0, 0.6):
-            predictprospectivity.run(stack, model, output, score_gaps=score_gaps, uncertainty=uncertainty, flags=flags)
+            coverage = predict(ModelInput(Raster(stack), model), model, output, score_gaps, uncertainty, flags)
         if not (targets or report):
             return {}
         with journal.stage(0.6, 0.8):
             table = delineate(
                 output,
+                area_percent,
                 deposits=deposits,
                 uncertainty=uncertainty,
                 flags=flags,
                 model=model,
                 evidence=stack,
+                check_values=False,
                 **targeting,
             )
         if targets:
             table.save(targets)
         if report:
-            _report(report, model, Raster(output), Raster(uncertainty), Features(deposits), table, settings, problems)
+            remark = f"They are drawn from the best {area_percent:g}% of the ground that was open to them. {coverage}"
+            maps = Raster(output), Raster(uncertainty)
+            _report(report, model, *maps, open_sites(deposits), table, remark, settings, problems)
     return table.results()
 
 
@@ -62,6 +68,7 @@ def _report(
     spread: Raster,
     deposits: Features,
     table: TargetTable,
+    remark: str,
     settings: Mapping[str, object],
     problems: list[str],
 ) -> None:
@@ -72,6 +79,8 @@ def _report(
     pictures = [Picture(values[0], grid.bounds) for values, grid in map(overview, (scores, spread))]
     outlines = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(table.shapes))]
     places = site_points(deposits, scores.grid)[0]
-    page = prospectivity_page(model.findings, pictures[0], pictures[1], places, table.columns, outlines, problems)
+    page = prospectivity_page(
+        model.findings, pictures[0], pictures[1], places, table.columns, outlines, remark, problems
+    )
     add_provenance(page, {**settings, "crs": systems.parse(table.crs).name if table.crs else "none"})
     page.save(path)

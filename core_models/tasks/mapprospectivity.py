@@ -13,8 +13,10 @@ from ..files.evidence_layers import EvidenceLayers
 from ..files.grid import Grid
 from ..files.layer import Source, as_layer
 from ..files.models import load_model
+from ..files.overlap import require_overlap
 from ..files.points import Points
 from ..files.rasters import Raster
+from ..files.sites import open_areas, open_sites, refuse_copy
 from ..files.stacking import Part, Stack
 from ..files.vectors import Features
 from ..prospectivity.model import Model
@@ -80,10 +82,18 @@ def run(
         lines = None if flight_lines is None else Points(flight_lines, flight_field, line_field)
         field = None if magnetics is None else Raster(magnetics)
         others = EvidenceLayers(evidence, categories, structures, category_field, density_radius, detect_categories)
-        known = Features(deposits)
-        systems.share(assays, lines, field, *others.layers, known)
+        known, dry = open_sites(deposits), None if barren is None else open_sites(barren)
+        limits = {"TRAINING_AREA": training_area, "PERMITTED": permitted, "EXCLUDED": excluded}
+        areas = [open_areas(source, name) for name, source in limits.items()]
+        systems.share(assays, lines, field, *others.layers, known, dry, *areas)
         grid = _choose_grid(assays, lines, field, others, cell_size)
         journal.info(f"Grid: {grid.shape[1]} x {grid.shape[0]} cells of {grid.cell_size:g} m.")
+        # Every layer is tried now, so that a fault in one does not wait for the kriging and training.
+        require_overlap(grid, known, dry, *areas)
+        for layer in others.layers:
+            if isinstance(layer, Features):
+                refuse_copy(layer, known, grid)
+        geology = others.on(grid)
 
         parts: list[Part] = []
         if assays:
@@ -115,7 +125,7 @@ def run(
         stack, model = stack or f"{scratch}/stack.tif", model or f"{scratch}/model.safetensors"
         deposits = replace(as_layer(deposits), crs=known.crs)
         with journal.stage(0.23, 0.27):
-            Stack(parts + others.on(grid), grid).save(stack)
+            Stack(parts + geology, grid).save(stack)
         with journal.stage(0.27, 0.85):
             results = trainprospectivity.run(
                 stack, deposits, model, training_area, barren, weight_field, validation, block_size, buffer, **training
@@ -159,9 +169,8 @@ def _choose_grid(
     else:
         return others.vector_grid(cell_size)
     if samples:
+        require_overlap(lines or reference or grid, samples)
         survey = grid.tile_over(samples.bounds, samples.crs)
-        if not all(survey.clipped(grid.shape).shape):
-            raise InputError(f"'{samples.name}' does not overlap the other layers. Check their CRS.")
         grid = grid.part(survey.grown(max(survey.shape) // 2).clipped(grid.shape))
         usual = round_size(krige.usual_cell(samples.metres(systems.metric(grid.crs, grid.bounds))))
         if cell_size is None and usual >= COARSER_BY * grid.cell_size:

@@ -9,6 +9,7 @@ from .. import defaults, journal
 from ..errors import require_choice
 from ..files.layer import Source, as_layer
 from ..files.models import save_model
+from ..files.sites import open_areas, place
 from ..files.study import Study, open_study
 from ..prospectivity.explanation import contributions
 from ..prospectivity.findings import MODEL, Findings
@@ -16,6 +17,7 @@ from ..prospectivity.labels import draw_background
 from ..prospectivity.learning import Learner
 from ..prospectivity.model import Model, typical_values
 from ..prospectivity.novelty import Novelty
+from ..prospectivity.training_ground import PROBES, TrainingGround
 from ..prospectivity.validation import Validation, cross_validate
 from ..tiling import gather, values_at
 
@@ -34,6 +36,11 @@ def run(
     block_size: float | None = None,
     buffer: float | None = None,
     report: str | None = None,
+    area_percent: float = defaults.AREA_PERCENT,
+    min_area: float = 0,
+    permitted: Source | None = None,
+    excluded: Source | None = None,
+    mine_buffer: float = 0,
     **training: Any,
 ) -> dict[str, object]:
     require_choice("VALIDATION", validation, defaults.VALIDATIONS)
@@ -41,6 +48,8 @@ def run(
     with journal.recorded_problems():
         with journal.stage(0, 0.05):
             study = open_study(input, deposits, settings.seed, training_area, barren, weight_field)
+        # These are not used until the end, so a fault in them would cost the whole training.
+        place(study.evidence.raster, open_areas(permitted, "PERMITTED"), open_areas(excluded, "EXCLUDED"))
         learner = Learner(study.evidence, study.evidence.bands, study.census, settings)
         checked = None
         if validation == "spatial":
@@ -55,7 +64,7 @@ def run(
         if report:
             from .mapping import map_and_report
 
-            given = {"training_area": training_area, "barren": barren}
+            given = {"training_area": training_area, "barren": barren, "permitted": permitted, "excluded": excluded}
             names = {
                 name: as_layer(source).name
                 for name, source in {"input": input, "deposits": deposits, **given}.items()
@@ -67,13 +76,23 @@ def run(
                 "block_size": block_size,
                 "buffer": buffer,
             }
+            targeting: dict[str, Any] = {"area_percent": area_percent, "min_area": min_area, "mine_buffer": mine_buffer}
             with journal.stage(0.9, 1):
-                map_and_report(input, trained, deposits, names | options | asdict(trained.settings), report=report)
+                map_and_report(
+                    input,
+                    trained,
+                    deposits,
+                    names | options | targeting | asdict(trained.settings),
+                    report=report,
+                    permitted=permitted,
+                    excluded=excluded,
+                    **targeting,
+                )
     return results
 
 
 def _train(study: Study, learner: Learner, checked: Validation | None) -> Model:
-    labels, channels, cell = study.labels, learner.channels, study.evidence.grid.cell_size
+    labels, channels, grid = study.labels, learner.channels, study.evidence.grid
     scorer, bands = learner.fit(labels), channels.encoder.bands
     if checked and checked.importance is not None:
         importance = checked.importance
@@ -88,11 +107,15 @@ def _train(study: Study, learner: Learner, checked: Validation | None) -> Model:
     if checked:
         findings.skills = {MODEL: checked.model, **checked.baselines}
         findings.folds = [folds.count for folds in checked.deals]
+        cell = grid.ground_cell
         findings.block_metres, findings.buffer_metres = checked.deals[0].side * cell, checked.deals[0].buffer * cell
     ground = draw_background(study.ground, np.random.default_rng(0), NOVELTY_CELLS)
     seen = gather(study.evidence, np.vstack([labels.deposits, ground]), 0, values_at).T
     novelty = Novelty.fit(seen, channels.encoder.numeric)
-    return Model(learner.settings, cell, channels.encoder, scorer, novelty, typical_values(seen, bands), findings)
+    probed = seen[:, len(labels.deposits) :][:, :PROBES]
+    remembered = TrainingGround(grid.crs, grid.centres(labels.deposits), grid.centres(ground[:PROBES]), probed)
+    typical = typical_values(seen, bands)
+    return Model(learner.settings, grid.cell_size, channels.encoder, scorer, novelty, typical, findings, remembered)
 
 
 def _announce(findings: Findings) -> dict[str, object]:

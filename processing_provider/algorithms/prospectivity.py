@@ -12,6 +12,11 @@ TARGETS = {"TARGET_COUNT": "Number of targets", "THRESHOLD": "Lowest score in a 
 MAPS = {"OUTPUT": styles.score, "UNCERTAINTY": styles.values, "FLAGS": styles.flags}
 
 
+def check_values() -> p.Parameter:
+    help = "Refuses a band that is in other units, rescaled, or from another fit of principal components."
+    return p.switch("CHECK_VALUES", "Check that the bands mean what they did in training", True, help)
+
+
 class Prospectivity(EngineAlgorithm):
     section = "Prospectivity"
 
@@ -86,6 +91,7 @@ class TrainProspectivity(Prospectivity):
             shared.stack_input(),
             shared.deposits(),
             *shared.training(),
+            *p.advanced(*shared.targeting()),
             p.file_output("MODEL", "Model", p.MODEL_FILES, True),
             shared.report(usual=True),
         ]
@@ -105,7 +111,7 @@ class PredictProspectivity(Prospectivity):
         return [
             shared.stack_input(),
             p.file("MODEL", "Model", p.MODEL_FILES, True),
-            *p.advanced(shared.score_gaps(), shared.device()),
+            *p.advanced(shared.score_gaps(), check_values(), shared.device()),
             p.raster_output("OUTPUT", "Prospectivity score", True),
             *shared.doubt_outputs(),
         ]
@@ -133,6 +139,7 @@ class DelineateTargets(Prospectivity):
                 p.raster("FLAGS", "Flags"),
                 p.file("MODEL", "Model", p.MODEL_FILES),
                 p.raster("EVIDENCE", "The model's evidence stack"),
+                check_values(),
             ),
             p.vector_output("OUTPUT", "Targets", p.POLYGONS, True),
         ]
@@ -142,7 +149,7 @@ class ValidateProspectivity(Prospectivity):
     """Tests any score raster against any deposits: the prediction-rate curve, AUC, and the share found in the best
     5, 10 and 20% of the ground, with intervals.
 
-    It measures skill only if these deposits played no part in making the map.
+    Deposits that trained a Gossan map are left out. For any other map, give only deposits that played no part in it.
     """
 
     title = "Validate a prospectivity map"
@@ -154,7 +161,7 @@ class ValidateProspectivity(Prospectivity):
             shared.deposits(),
             *p.advanced(
                 p.band(),
-                p.features("AREA", "Test only inside", p.POLYGONS),
+                p.features("AREA", "Test only inside", p.OUTLINES),
                 p.switch("LOWER_IS_BETTER", "Low scores are best"),
             ),
             p.file_output("OUTPUT", "Report", p.HTML_FILES, True),
