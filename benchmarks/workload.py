@@ -61,7 +61,8 @@ def survey(folder: Path, size: float, rng: np.random.Generator) -> Runs:
     yield "trainprospectivity", {**known, "VALIDATION": "none", "MODEL": model}
     yield "predictprospectivity", {"INPUT": stack, "MODEL": model, "OUTPUT": score}
     yield "delineatetargets", {"INPUT": score, "DEPOSITS": deposits, "OUTPUT": folder / "targets.gpkg"}
-    yield "validateprospectivity", {"INPUT": score, "DEPOSITS": deposits, "OUTPUT": folder / "skill.html"}
+    # A model's own map cannot be tested on the deposits that trained it.
+    yield "validateprospectivity", {"INPUT": elements, "DEPOSITS": deposits, "OUTPUT": folder / "skill.html"}
     yield "comparesettings", {**known, "EXPERIMENTS": ["stride"], "EPOCHS": 5, "OUTPUT": folder / "compared.html"}
     whole = {"SAMPLES": samples, "MAGNETICS": field, "DEPOSITS": deposits, **FIELD, "VALIDATION": "none"}
     yield "mapprospectivity", {**whole, "TARGETS": folder / "targets.gpkg", **grid}

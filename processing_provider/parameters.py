@@ -32,6 +32,7 @@ Parameter: TypeAlias = QgsProcessingParameterDefinition
 POINTS = Qgis.ProcessingSourceType.VectorPoint
 LINES = Qgis.ProcessingSourceType.VectorLine
 POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
+OUTLINES = [POLYGONS, LINES]
 SHAPES = Qgis.ProcessingSourceType.VectorAnyGeometry
 RASTERS = Qgis.ProcessingSourceType.Raster
 LAYERS = Qgis.ProcessingSourceType.MapLayer
@@ -54,9 +55,14 @@ def _helped(parameter: Parameter, help: str) -> Parameter:
 
 
 def features(
-    name: str, label: str, kind: Qgis.ProcessingSourceType, required: bool = False, help: str = ""
+    name: str,
+    label: str,
+    kind: Qgis.ProcessingSourceType | list[Qgis.ProcessingSourceType],
+    required: bool = False,
+    help: str = "",
 ) -> Parameter:
-    return _helped(QgsProcessingParameterFeatureSource(name, label, [kind], optional=not required), help)
+    kinds = kind if isinstance(kind, list) else [kind]
+    return _helped(QgsProcessingParameterFeatureSource(name, label, kinds, optional=not required), help)
 
 
 def raster(name: str, label: str, required: bool = False, help: str = "") -> Parameter:

@@ -14,6 +14,7 @@ class Band:
     name: str
     kind: str = "number"
     labels: tuple[str, ...] = ()
+    fit: str = ""  # tells one fit of principal components from another
 
     @property
     def is_category(self) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import journal
-from ..errors import InputError
 from ..tiling import Bands, tiles
 from .band import Band
+from .gaps import Gaps
 
 SAMPLE_CELLS = 200_000
 
@@ -18,34 +18,6 @@ class Census:
     complete: np.ndarray  # (row, column): every band has a value
     sample: np.ndarray  # (band, n): complete cells drawn at random, or all of them
     extremes: np.ndarray  # (band, 2): minimum and maximum over the complete cells
-
-
-class Gaps:
-    """Counts the ground that each band lacks while others have it."""
-
-    def __init__(self, bands: Sequence[Band]) -> None:
-        self.bands, self.lacking, self.partial, self.covered = bands, np.zeros(len(bands), np.int64), 0, 0
-
-    def add(self, values: np.ndarray) -> np.ndarray:
-        """Count a tile, and give its complete cells."""
-        present = ~np.isnan(values)
-        complete, covered = present.all(axis=0), int(present.any(axis=0).sum())
-        self.lacking += [covered - np.count_nonzero(band) for band in present]
-        self.partial += covered - int(complete.sum())
-        self.covered += covered
-        return complete
-
-    def report(self) -> None:
-        worst = self.bands[int(self.lacking.argmax())].name
-        if not self.covered:
-            raise InputError("The layers have no values on this grid. Check their extents and CRS.")
-        if self.partial == self.covered:
-            raise InputError(f"No cell has a value in every layer; '{worst}' covers least. Check its extent and CRS.")
-        if self.partial:
-            journal.warn(
-                f"{self.partial:,} cells ({self.partial / self.covered:.1%} of the covered ground) lack a layer. "
-                f"'{worst}' costs most: {self.lacking.max():,} cells."
-            )
 
 
 def take_census(evidence: Bands, bands: Sequence[Band]) -> Census:

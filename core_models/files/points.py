@@ -79,7 +79,7 @@ class Points:
             if extent and self.crs is None and systems.overlap(self.bounds, extent["bounds"]):
                 self.crs = systems.usable(extent.get("crs"))
             systems.share(self)
-            crs = systems.metric(self.crs, self.bounds)
+            crs = systems.for_grid(self.crs, self.bounds)
             if extent:
                 bounds = systems.transform_bounds(extent["bounds"], systems.usable(extent.get("crs")) or self.crs, crs)
             else:

@@ -78,6 +78,7 @@ class Raster:
             name,
             tags.get("GOSSAN_KIND", "category" if paletted else ""),
             tuple(json.loads(tags.get("GOSSAN_LABELS", "[]"))),
+            tags.get("GOSSAN_FIT", ""),
         )
 
     def keep(self, positions: Sequence[int]) -> Raster:
@@ -229,6 +230,8 @@ def new_geotiff(path: str | Path, grid: Grid, bands: Sequence[Band], **storage: 
                 dataset.set_band_description(index, band.name)
                 labels = {"GOSSAN_LABELS": json.dumps(band.labels)} if band.labels else {}
                 dataset.update_tags(index, GOSSAN_KIND=band.kind, **labels)
+                if band.fit:
+                    dataset.update_tags(index, GOSSAN_FIT=band.fit)
             yield dataset
         _check_complete(Path(path))
     except RasterioError as error:

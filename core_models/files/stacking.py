@@ -10,7 +10,8 @@ import numpy as np
 from .. import defaults, journal
 from ..errors import require_choice
 from ..evidence.band import Band
-from ..evidence.census import Gaps, take_census
+from ..evidence.census import take_census
+from ..evidence.gaps import Gaps
 from ..evidence.scaling import fit_scaler
 from ..tiling import Tile, tiles
 from . import rasters
@@ -56,4 +57,5 @@ class Stack:
                 if scaler:
                     values[numeric] = scaler(values[numeric])
                 write(tile, values)
-        gaps.report()
+        if remark := gaps.report():
+            journal.info(remark)

@@ -111,16 +111,10 @@ class Features:
         """The shapes as drawn on a picture. QGIS gives a new layer a CRS even when the picture has none."""
         return self.projected(picture.crs) if picture.crs and self.crs else self.shapes
 
-    def mask(self, grid: Grid, buffer_metres: float = 0, touched: bool = False) -> np.ndarray:
+    def mask(self, grid: Grid, touched: bool = False) -> np.ndarray:
         """The cells whose centres lie in the shapes, or all that are `touched` by them."""
         shapes = self.projected(grid.crs)
-        if buffer_metres:
-            shapes = shapely.buffer(shapes, buffer_metres / (systems.metres_per_unit(grid.crs, grid.bounds) or 1))
         return burn(shapes, np.ones(len(shapes), np.uint8), grid, touched).astype(bool)
-
-
-def optional(source: Source | None) -> Features | None:
-    return None if source is None else Features(source)
 
 
 def burn(shapes: np.ndarray, codes: np.ndarray, grid: Grid, touched: bool = False) -> np.ndarray:

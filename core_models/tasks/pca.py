@@ -1,5 +1,7 @@
 """Principal components of a stack."""
 
+import zlib
+
 from .. import defaults, journal
 from ..errors import InputError, require_choice
 from ..evidence.band import Band
@@ -30,7 +32,9 @@ def run(
             raise InputError("Principal components need at least two cells with a value in every band.")
         encoder = fit_encoder(raster.bands, census, scaling)
         fitted = fit_components(encoder(census.sample), encoder.channel_names, components, groups)
-    with rasters.create(output, raster.grid, [Band(name) for name in fitted.names]) as write, journal.stage(0.4, 1):
+    fit = f"{zlib.crc32(fitted.loadings.tobytes() + encoder.scaler.spread.tobytes() + fitted.mean.tobytes()):08x}"
+    bands = [Band(name, fit=fit) for name in fitted.names]
+    with rasters.create(output, raster.grid, bands) as write, journal.stage(0.4, 1):
         for tile in journal.counted(tiles(raster.shape)):
             write(tile, fitted(encoder(raster.read(tile))))
     shares = list(zip(fitted.names, fitted.explained.tolist(), strict=True))

@@ -103,7 +103,7 @@ def deposits(required: bool = True) -> Parameter:
 
 def training_area() -> Parameter:
     help = "Deposits and unlabelled ground are taken only from inside these polygons."
-    return p.features("TRAINING_AREA", "Training area", p.POLYGONS, help=help)
+    return p.features("TRAINING_AREA", "Training area", p.OUTLINES, help=help)
 
 
 def device() -> Parameter:
@@ -165,8 +165,8 @@ def targeting() -> list[Parameter]:
         p.number("AREA_PERCENT", "Share of the ground to target (%)", defaults.AREA_PERCENT, 1e-6, 100),
         *p.advanced(
             p.number("MIN_AREA", "Smallest target (km²)"),
-            p.features("PERMITTED", "Permitted ground", p.POLYGONS, help="The share is then of this ground."),
-            p.features("EXCLUDED", "Excluded ground", p.POLYGONS),
+            p.features("PERMITTED", "Permitted ground", p.OUTLINES, help="The share is then of this ground."),
+            p.features("EXCLUDED", "Excluded ground", p.OUTLINES),
             p.number("MINE_BUFFER", "Leave out ground within this distance of known deposits (m)"),
         ),
     ]

@@ -83,8 +83,13 @@ def test_the_shipped_model_runs_the_chain(profile, tmp_path):
         VALIDATION="none",
         score=tmp_path / "score.tif",
         targets=tmp_path / "targets.gpkg",
+        AREA_PERCENT=2,
+        report=tmp_path / "report.html",
     )
-    assert geopandas.read_file(tmp_path / "targets.gpkg").deposits.sum() >= 10
+    targets = geopandas.read_file(tmp_path / "targets.gpkg")
+    listed = f"{len(targets)} targets cover {targets.area_km2.sum():.1f} km²"
+    assert listed in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert targets.deposits.sum() >= 10
 
 
 def test_awkward_paths_choices_by_name_and_extent(profile, tmp_path):

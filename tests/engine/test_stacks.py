@@ -127,7 +127,7 @@ def test_layers_that_do_not_meet_are_named(tmp_path, base, out):
     far = north_up(west=700_000)
     with pytest.raises(InputError, match="'far' has no CRS"):
         stack.run([base, write_raster(tmp_path / "far.tif", NOISE, far, None)], out)
-    with pytest.raises(InputError, match="'far' covers least"):
+    with pytest.raises(InputError, match="'far' does not overlap the grid"):
         stack.run([base, write_raster(tmp_path / "far.tif", NOISE, far)], out)
 
 
