@@ -28,6 +28,7 @@ class Band:
     kind: str = "number"
     labels: tuple[str, ...] = ()
     codes: tuple[int, ...] = ()
+    fit: str = ""  # tells one fit of principal components from another
 
     @property
     def is_category(self) -> bool:

@@ -104,7 +104,7 @@ class Raster:
             return Band(name, "category", tuple(legend.values()), tuple(legend))
         tags = self.dataset.tags(index)
         labels, codes = (tuple(json.loads(tags.get(key, "[]"))) for key in ("GOSSAN_LABELS", "GOSSAN_CODES"))
-        return Band(name, tags.get("GOSSAN_KIND", ""), labels, codes)
+        return Band(name, tags.get("GOSSAN_KIND", ""), labels, codes, tags.get("GOSSAN_FIT", ""))
 
     def keep(self, positions: Sequence[int]) -> Raster:
         """Read only these bands, counted from 0, in this order."""
@@ -323,6 +323,7 @@ def new_geotiff(path: str | Path, grid: Grid, bands: Sequence[Band], **storage: 
                 dataset.set_band_description(index, band.name)
                 legend = {"GOSSAN_LABELS": band.labels, "GOSSAN_CODES": band.codes}
                 tags = {key: json.dumps(items) for key, items in legend.items() if items}
+                tags |= {"GOSSAN_FIT": band.fit} if band.fit else {}
                 dataset.update_tags(index, GOSSAN_KIND=band.kind, **tags)
             yield dataset
         _check_complete(Path(path))
