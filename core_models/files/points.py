@@ -14,6 +14,7 @@ from ..quantities import round_size
 from . import crs as systems
 from .grid import Grid
 from .layer import Source
+from .overlap import require_overlap
 from .rasters import Raster
 from .vectors import Features
 
@@ -69,6 +70,7 @@ class Points:
 
         Distant points count as misplaced unless they are on the grid that was asked for.
         """
+        raster = None
         if isinstance(template, Grid):
             grid = template
         elif template is not None:
@@ -90,6 +92,8 @@ class Points:
                 journal.info(f"Cell size: {cell_size:g} m.")
             grid = (Grid.covering if extent else Grid.around)(bounds, cell_size, crs)
         self._settle_strays(grid if extent or template else None)
+        if raster:
+            require_overlap(self, raster)
         return grid
 
     def _settle_strays(self, grid: Grid | None) -> None:

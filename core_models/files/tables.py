@@ -110,5 +110,5 @@ def _sheets(path: Path, wanted: str) -> Iterator[Iterator[tuple[int, Row]]]:
     for sheet in [book[wanted]] if wanted else book.worksheets:
         sheet.reset_dimensions()
         if len(book.worksheets) > 1 and not wanted:
-            journal.info(f"Looking in the sheet '{sheet.title}', one of {len(book.worksheets)}. SHEET chooses another.")
+            journal.info(f"Looking in the sheet '{sheet.title}', one of {len(book.worksheets)}.")
         yield enumerate(map(list, sheet.iter_rows(values_only=True)), 1)

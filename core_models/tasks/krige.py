@@ -11,6 +11,7 @@ from ..files import crs as systems
 from ..files.grid import Grid
 from ..files.gridding import write_estimates
 from ..files.layer import Source
+from ..files.overlap import require_overlap
 from ..files.points import Extent, Points
 from ..files.rasters import Raster
 from ..geochemistry.changes import changes_in, report_changes, report_roles, unmeasured
@@ -52,6 +53,7 @@ def run(
         external = None if drift_raster is None else Raster(drift_raster).keep_band(1)
         if external:
             systems.share(samples, external)
+            require_overlap(samples, external)
         grid = samples.output_grid(cell_size, extent, template, usual_cell)
         crs = systems.metric(grid.crs, grid.bounds)
         places, rows = samples.metres(crs), samples.rows

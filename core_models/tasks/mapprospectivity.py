@@ -38,6 +38,7 @@ def run(
     fields: Sequence[str] = (),
     negatives: str = defaults.NEGATIVES[0],
     level_by: str = "",
+    level_apart: bool = False,
     magnetics: Source | None = None,
     flight_lines: Source | None = None,
     flight_field: str = "",
@@ -99,7 +100,7 @@ def run(
         if assays:
             with journal.stage(0, 0.15):
                 path = f"{scratch}/geochemistry.tif"
-                krige.run(assays, path, fields, template=grid, negatives=negatives, level_by=level_by)
+                krige.run(assays, path, fields, template=grid, negatives=negatives, level_by=level_by, level_apart=level_apart)
             parts.append(Aligned(Raster(path), grid))
         if lines:
             with journal.stage(0.15, 0.2):

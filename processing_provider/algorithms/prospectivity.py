@@ -54,6 +54,7 @@ class MapProspectivity(Prospectivity):
                 p.field("LINE_FIELD", "Line number", "FLIGHT_LINES"),
                 shared.negatives(),
                 shared.level_by("SAMPLES"),
+                shared.level_apart(),
                 shared.score_gaps(),
             ),
             p.raster_output("OUTPUT", "Prospectivity score", True),
