@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..spectra.bands import Bands
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4"}
+LIBRARY_ENDINGS = (".sli", ".SLI", "", ".lib", ".slb", ".spl", ".esl", ".dat")
 Header = Mapping[str, str]
 
 
@@ -33,7 +34,7 @@ def items(header: Header, key: str) -> list[str]:
 
 def numbers(header: Header, key: str) -> np.ndarray:
     try:
-        return np.array(items(header, key), float)
+        return np.array(re.findall(r"[^\s,;{}\[\]()'\"]+", header.get(key, "")), float)
     except ValueError as error:
         raise InputError(f"The header's '{key.replace('_', ' ')}' is not a list of numbers.") from error
 
@@ -41,7 +42,8 @@ def numbers(header: Header, key: str) -> np.ndarray:
 def bands_of(header: Header) -> tuple[Bands, np.ndarray] | None:
     """The bands, and which of them are good."""
     centres, good = numbers(header, "wavelength"), numbers(header, "bbl")
-    if not len(centres):
+    # ENVI numbers the bands of an image that has no wavelengths.
+    if not len(centres) or (centres[0] < 2 and (np.diff(centres) == 1).all()):
         return None
     if "number" in header.get("wavelength_units", "").lower():
         raise InputError("The header gives wavenumbers. Convert them to nanometres.")
@@ -57,7 +59,7 @@ def read_library(path: Path) -> tuple[Bands, np.ndarray, list[str], float | None
     """From the header or the data file: bands, readings, names and scale."""
     described = header_of(path)
     if path.suffix.lower() == ".hdr":
-        path = next(filter(Path.is_file, (path.with_suffix(ending) for ending in (".sli", "", ".lib", ".slb"))), path)
+        path = next(filter(Path.is_file, map(path.with_suffix, LIBRARY_ENDINGS)), path)
     if described is None:
         raise InputError(f"'{path.name}' needs its .hdr file beside it.")
     header = read_header(described)
@@ -72,7 +74,7 @@ def read_library(path: Path) -> tuple[Bands, np.ndarray, list[str], float | None
     except (KeyError, ValueError) as error:
         raise InputError(f"'{path.name}' is missing, cut short or unlike what its header describes.") from error
     readings[np.isin(readings, numbers(header, "data_ignore_value")) | ~found[1]] = np.nan
-    names = items(header, "spectra_names") or [f"{path.stem}_{row + 1}" for row in range(len(readings))]
+    names = items(header, "spectra_names") or [f"spectrum {row + 1} of {path.stem}" for row in range(len(readings))]
     if len(names) != len(readings):
         raise InputError(f"'{described.name}' has {len(names)} names for {len(readings)} spectra. Has a name a comma?")
     return found[0], readings, names, scale_of(header)

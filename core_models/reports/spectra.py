@@ -1,14 +1,16 @@
 """How well a spectral model does, and each spectrum beside its best reference."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from ..metrics import Confusion
+from ..spectra.library import Library
 from ..spectra.model import Answers, Identifier
 from .page import ACCENT, MUTED, Page, new_figure
 
 MOST_PLOTTED, ACROSS = 60, 3
+MOST_LISTED, MOST_ATTRIBUTES = 200, 8
 
 
 def add_rivals(page: Page, confusions: Mapping[str, Confusion]) -> None:
@@ -28,7 +30,17 @@ def add_deciding_wavelengths(page: Page, model: Identifier, falls: np.ndarray) -
     page.figure(figure, "Dark where flattening that part of a mineral's references most weakens the network's answer.")
 
 
-def add_matches(page: Page, model: Identifier, names: Sequence[str], values: np.ndarray, answers: Answers) -> None:
+def add_answers(page: Page, model: Identifier, library: Library, answers: Answers) -> None:
+    columns = dict(list(library.attributes.items())[:MOST_ATTRIBUTES])
+    if not columns or (any(library.specimens) and library.specimens not in columns.values()):
+        columns = {"Specimen": [library.label(row) for row in range(len(library))]} | columns
+    names = [model.legend.names[place] for place in answers.classes[:MOST_LISTED]]
+    page.table([*columns, "Answer", "Confidence"], zip(*columns.values(), names, answers.confidence, strict=False))
+    if len(library) > MOST_LISTED or len(library.attributes) > MOST_ATTRIBUTES:
+        page.paragraph("These are the first rows and columns. The table of answers has them all.")
+
+
+def add_matches(page: Page, model: Identifier, library: Library, values: np.ndarray, answers: Answers) -> None:
     shown = min(len(values), MOST_PLOTTED)
     rows = -(-shown // ACROSS)
     figure = new_figure(9.5, 2.3 * rows)
@@ -47,7 +59,7 @@ def add_matches(page: Page, model: Identifier, names: Sequence[str], values: np.
         axes.plot(model.bands.centres, values[row], color=ACCENT, linewidth=1)
         verdict = f"{model.legend.names[answers.classes[row]]} ({answers.confidence[row]:.2f})"
         axes.set_title(
-            f"{names[row][:40]}\n{verdict}\ngrey: {model.specimens[answers.references[row]][:40]}", fontsize=8
+            f"{library.label(row)[:40]}\n{verdict}\ngrey: {model.specimens[answers.references[row]][:40]}", fontsize=8
         )
     for axes in panels[shown:]:
         axes.set_axis_off()

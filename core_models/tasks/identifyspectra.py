@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from .. import defaults, journal
-from ..files.csv_output import save_table
 from ..files.models import load_model
 from ..files.spectra import read_spectra
+from ..files.spectrum_columns import save_beside
 from ..spectra.model import LEAST_COVERAGE, Identifier
 
 RUNNERS_UP = ("second", "third")
@@ -51,31 +51,20 @@ def run(
                 else [trained.specimens[answers.references[row]], round(float(answers.likeness[row]), 3)]
             )
             verdict = [names[answers.classes[row]], round(float(answers.confidence[row]), 4)]
-            rows.append(
-                [
-                    library.minerals[row],
-                    library.specimens[row],
-                    *verdict,
-                    *runners,
-                    *[""] * (2 * len(RUNNERS_UP) - len(runners)),
-                    *match,
-                ]
-            )
+            rows.append([*verdict, *runners, *[""] * (2 * len(RUNNERS_UP) - len(runners)), *match])
         ranks = [column for rank in RUNNERS_UP for column in (rank, f"{rank}_confidence")]
-        save_table(
-            output, ["mineral", "specimen", "predicted", "confidence", *ranks, "best_reference", "likeness"], rows
-        )
+        save_beside(output, library, ["predicted", "confidence", *ranks, "best_reference", "likeness"], rows)
         if report:
             from ..reports.page import Page
             from ..reports.provenance import add_provenance
-            from ..reports.spectra import add_matches
+            from ..reports.spectra import add_answers, add_matches
 
             page = Page(f"Minerals of {Path(input).name}")
             page.table(["Answer", "Spectra"], Counter(names[place] for place in answers.classes).most_common())
+            page.heading("Each spectrum")
+            add_answers(page, trained, library, answers)
             page.heading("Each spectrum and its best reference")
-            add_matches(
-                page, trained, [name or f"row {row}" for row, name in enumerate(library.specimens, 1)], values, answers
-            )
+            add_matches(page, trained, library, values, answers)
             page.problems(problems)
             add_provenance(page, {"input": input, "model": model})
             page.save(report)

@@ -12,7 +12,6 @@ def run(
     if bool(input) == bool(folder):
         raise InputError("Give either INPUT or FOLDER.")
     library = read_spectra(str(input or folder), encoding)
-    journal.info(f"Read {len(library):,} spectra, from {library.bands}.")
     if nameless := library.minerals.count(""):
         journal.info(f"{nameless:,} of them name no mineral. To train on them, fill in the column 'mineral'.")
     save_library(output, library)

@@ -61,6 +61,22 @@ def test_answers_come_in_order_with_runners_up(demo, tmp_path):
     assert "<script>" not in (tmp_path / "r.html").read_text()
 
 
+def test_answers_say_whose_they_are(demo, tmp_path):
+    table = pd.read_csv(demo / "simulated_field.csv")[::2]
+    beside = {
+        "Sample_ID": ["007", "1E3", "R3", "R4", "R5"],
+        "Hole": ["<b>DH7"] * 5,
+        "Latitude": ["-23.50"] * 5,
+        "confidence": list("abcde"),
+    }
+    table.iloc[:, 2:].copy().assign(**beside).to_csv(tmp_path / "in.csv", index=False)
+    identifyspectra.run(tmp_path / "in.csv", demo / "m", tmp_path / "out.csv", report=tmp_path / "r.html")
+    found, page = pd.read_csv(tmp_path / "out.csv", dtype=str), (tmp_path / "r.html").read_text()
+    assert found[["specimen", "Hole", "Latitude", "confidence_2"]].T.to_numpy().tolist() == list(beside.values())
+    assert found.predicted.tolist() == table.mineral.tolist() and (found.confidence.astype(float) > 0).all()
+    assert ">007<" in page and "&lt;b&gt;DH7" in page
+
+
 def spoilt(value):
     window = (CENTRES > 1800) & (CENTRES < 1950)
     return np.where(window[:, None, None], value, CUBE), "bbl = {" + ", ".join(map(str, 1 - window)) + "}\n"

@@ -6,7 +6,9 @@ import pytest
 
 from core_models.errors import InputError
 from core_models.files.spectra import read_spectra
+from core_models.spectra.absorption import position_and_depth
 from core_models.spectra.bands import Bands, resample
+from core_models.spectra.screening import looks_like_radiance
 from core_models.tasks import importspectra
 
 CENTRES = np.arange(400.0, 2501, 10)
@@ -36,6 +38,17 @@ FILES = {
     "viewspec.txt": "Wavelength\tt1.asd\n" + lines("\t", CENTRES, VALUES),
     "bare.txt": lines("  ", CENTRES, VALUES),
     "ecostress.spectrum.txt": ECOSTRESS + lines("\t", CENTRES[::-1] / 1000, VALUES[::-1] * 100),
+    "ratio.sed": "Data:\nWvl\tRad. (Ref.)\tRad. (Target)\tTgt./Ref. %\n"
+    + lines("\t", CENTRES, VALUES * 0 + 2, VALUES * 2, VALUES * 100),
+    "both.sed": "Data:\nChan.#\t Wvl\tTgt./Ref. %\tReflect. [1.0]\n"
+    + lines("\t", range(211), CENTRES, VALUES * 101, VALUES),
+    "relab.asc": "  211\n"
+    + lines("  ", CENTRES, VALUES, VALUES / 50)
+    + "\n\n C1AB01.ASC\n\n AB-CDE-001-B\n\n Clay, 45-75 um\n 30 0\n",
+    "relab.txt": "AB-CDE-001\nWavelength(micron)\tc1ab01\tSD\n" + lines("\t", CENTRES / 1000, VALUES, VALUES / 50),
+    "envi plot.txt": "ENVI ASCII Plot File [Mon]\nColumn 1: Wavelength\nColumn 2: t.spc Talc T1~~2\n"
+    + lines("  ", CENTRES, VALUES),
+    "wavelengths last.csv": "t1,Wavelength\n" + lines(",", VALUES, CENTRES),
 }
 
 
@@ -119,3 +132,67 @@ def test_a_wider_band_blurs_as_a_gaussian_does_and_gaps_stay_gaps():
     np.testing.assert_allclose(
         resample(dip[None], Bands.at(centres).weights_onto(target))[0], [1 - 0.5 / 2**0.5, np.nan, np.nan], atol=0.005
     )
+
+
+def test_envi_titles_that_start_with_a_file_name(tmp_path):
+    np.tile(VALUES, (2, 1)).astype("<f4").tofile(tmp_path / "a.sli")
+    (tmp_path / "a.hdr").write_text(
+        "ENVI\nlines = 2\nfile type = ENVI Spectral Library\ndata type = 4\n"
+        "spectra names = {\n talc1.spc Talc GDS23.a, \n talc2.spc Talc GDS23.b <2um}\n"
+        f"wavelength = {{{', '.join(map(str, CENTRES))}}}\n"
+    )
+    library = read_spectra(tmp_path / "a.sli")
+    assert (library.minerals, library.specimens) == (["talc"] * 2, ["talc_gds23"] * 2)
+    assert library.attributes["title"][1] == "talc2.spc Talc GDS23.b <2um"
+
+
+def test_both_copies_of_the_usgs_library_name_the_same_minerals(data):
+    filed, plain = (
+        read_spectra(data / "spectra" / "envi" / name)
+        for name in ("USGS_Mineral_Spectral_Library.sli", "s06av95a_envi.sli")
+    )
+    assert filed.minerals.count("muscovite") == 13 and not any(".spc" in name for name in filed.specimens)
+    assert np.isin(filed.minerals, plain.minerals).mean() > 0.95
+
+
+def test_relab_names_its_sample_and_must_be_whole(tmp_path):
+    (tmp_path / "a.asc").write_text(FILES["relab.asc"])
+    library = read_spectra(tmp_path / "a.asc")
+    assert library.specimens == ["AB-CDE-001"]
+    assert library.attributes == {"sample": ["AB-CDE-001-B"], "description": ["Clay, 45-75 um"]}
+    (tmp_path / "a.asc").write_text(FILES["relab.asc"][:900])
+    with pytest.raises(InputError, match="announces 211 wavelengths"):
+        read_spectra(tmp_path / "a.asc")
+
+
+def test_an_instruments_position_is_kept(tmp_path):
+    (tmp_path / "a.sed").write_text("Latitude: -23.50010\nLongitude: n/a\nComment: DH7: 12 m\n" + FILES["ratio.sed"])
+    (tmp_path / "b.sig").write_text(
+        "longitude= 09300.0000W , 09315.0000W \nlatitude= 4500.0000N , 4530.0000N \ndata= \n"
+        + lines("  ", CENTRES, VALUES, VALUES, VALUES * 100)
+    )
+    assert read_spectra(tmp_path).attributes == {
+        "latitude": ["-23.50010", "45.500000"],
+        "comment": ["DH7: 12 m", ""],
+        "longitude": ["", "-93.250000"],
+    }
+
+
+def test_a_core_scan_agrees_with_tsgs_own_scalars(data):
+    path = data / "spectra" / "hylogger" / "HL4_testrocks_tsg.tsg"
+    library = read_spectra(path)
+    assert library.specimens[1] == "Testrocks_0001_2"
+    assert library[np.array([1])].attributes == {"hole": ["Testrocks"], "depth": ["0.006757"], "tray": ["0001"]}
+    # Scalar 126 is TSG's position of the absorption near 2200 nm.
+    theirs = np.fromfile(path.with_suffix(".bip"), "<f4").reshape(2, 222, -1)[1, :, 126]
+    near = np.abs(library.bands.centres - 2185) <= 62
+    ours, depths = position_and_depth(library.bands.centres[near], library.values[:, near])
+    clear = (theirs > 0) & (depths > 0.05)
+    assert clear.sum() > 30 and np.median(np.abs(ours - theirs)[clear]) < 2
+
+
+def test_real_sunlight_is_told_from_reflectance(data):
+    library = read_spectra(data / "spectra" / "envi" / "s06av95a_envi.hdr")
+    assert not any(looks_like_radiance(library.bands.centres, row[None]) for row in library.values)
+    sunlit = np.loadtxt(data / "spectra" / "instruments" / "1456045_00115.sed", skiprows=27)
+    assert looks_like_radiance(sunlit[:, 0], sunlit[:, 1:3].T)
