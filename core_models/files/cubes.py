@@ -1,6 +1,7 @@
 """Hyperspectral rasters as reflectance."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from .. import journal
 from ..errors import InputError
 from ..spectra.bands import LEAST_BANDS, Bands
 from ..spectra.library import Library, full_scale, reflectance
+from ..spectra.screening import looks_like_radiance
 from ..tiling import Tile, gather, tiles, values_at
 from . import envi
-from .layer import Source
+from .layer import Source, as_layer
+from .netcdf_cubes import BandsLast, NetcdfFile
 from .pictures import placed
 from .rasters import Raster
 from .spectra import read_bands
@@ -22,6 +25,11 @@ from .vectors import Features, burn
 PIXELS_AT_ONCE = 32_768
 SAMPLED_BLOCKS = 6
 PIXELS_OF_A_POLYGON = 50
+TAG_SPELLINGS = {
+    **dict.fromkeys(("wavelengths", "central_wavelength", "central_wavelength_um", "center_wavelength"), "wavelength"),
+    **dict.fromkeys(("fwhm_um", "full_width_half_max"), "fwhm"),
+    "good_wavelengths": "bbl",
+}
 NAMED_WAVELENGTH = re.compile(r"(\d+\.?\d*) ?(?:nm|nanomet|[uµμ]m|micro)|\((\d+\.\d+)\)$|^(\d+\.?\d*)$", re.IGNORECASE)
 
 
@@ -29,10 +37,20 @@ class Cube:
     """Only the good bands are read."""
 
     def __init__(self, source: Source, wavelengths: str | None = None, scale: float | None = None) -> None:
-        self.raster = Raster(source)
-        self.name, self.shape, self.grid = self.raster.name, self.raster.shape, placed(self.raster)
-        header = {key.lower(): value for key, value in self.raster.dataset.tags(ns="ENVI").items()}
-        found = read_bands(wavelengths) if wavelengths else envi.bands_of(header) or self._tagged_bands()
+        layer = as_layer(source)
+        self.name, netcdf = layer.name, NetcdfFile.of(layer)
+        found, stated = read_bands(wavelengths) if wavelengths else netcdf and envi.bands_of(netcdf.header), None
+        self.raster: Raster | BandsLast
+        if netcdf and found and (by_pixel := netcdf.bands_last(len(found[0]), layer.crs)):
+            self.raster, self.grid, is_tiled = by_pixel, by_pixel.grid, True
+        else:
+            self.raster = Raster(replace(layer, path=netcdf.source) if netcdf else layer)
+            dataset, headers = self.raster.dataset, _headers(self.raster)
+            self.grid, is_tiled = placed(self.raster), dataset.block_shapes[0][1] < dataset.width
+            found = found or next(filter(None, map(envi.bands_of, headers)), None)
+            if set(dataset.scales) == {1}:
+                stated = next(filter(None, map(envi.scale_of, headers)), None)
+        self.shape, self.is_tiled = self.grid.shape, is_tiled
         if found is None:
             raise InputError(
                 f"'{self.name}' does not say what wavelengths its bands have. Give WAVELENGTHS: an ENVI header, or a "
@@ -41,12 +59,17 @@ class Cube:
         bands, good = found
         if len(bands) != len(self.raster.bands):
             raise InputError(
-                f"'{self.name}' has {len(self.raster.bands)} bands, but {len(bands)} wavelengths are given."
+                f"'{self.name}' has {len(self.raster.bands)} bands, but {len(bands)} wavelengths are given. "
+                "WAVELENGTHS must list one for each band."
             )
         if good.sum() < LEAST_BANDS:
             raise InputError(f"'{self.name}' has {good.sum()} good bands, and at least {LEAST_BANDS} are needed.")
         self.raster.keep(np.flatnonzero(good).tolist())
-        stated = envi.scale_of(header) if set(self.raster.dataset.scales) == {1} else None
+        if looks_like_radiance(bands.centres[good], self._sample):
+            text = f"'{self.name}' shows the air's absorptions at 940 and 1130 nm, as radiance does."
+            if not scale:
+                raise InputError(f"{text} Correct it to surface reflectance, or give SCALE to use it as it is.")
+            journal.warn(f"{text} It is used as it is, because SCALE is given.")
         self.scale = scale or stated or self._guessed_scale()
         # Sensors leave uncalibrated bands as zeros, and headers do not always list them.
         alive = (self._sample > 0).any(axis=0) | (not len(self._sample))
@@ -56,23 +79,6 @@ class Cube:
             f"'{self.name}' has {len(self.bands)} usable bands of {len(bands)}, from {self.bands}. "
             f"A reflectance of 1 is taken as {self.scale:g}."
         )
-
-    def _tagged_bands(self) -> tuple[Bands, np.ndarray] | None:
-        dataset, rows = self.raster.dataset, []
-        for index in self.raster.indexes:
-            tags = {key.lower(): value for key, value in (dataset.tags(index) | dataset.tags(index, "IMAGERY")).items()}
-            named = NAMED_WAVELENGTH.search(dataset.descriptions[index - 1] or "")
-            centre = (
-                tags.get("wavelength") or tags.get("central_wavelength_um") or (named and named[named.lastindex or 0])
-            )
-            if not centre:
-                return None
-            rows.append((centre, tags.get("fwhm") or tags.get("fwhm_um") or "0", tags.get("bbl", "1")))
-        header = {
-            key: ",".join(column)
-            for key, column in zip(("wavelength", "fwhm", "bbl"), zip(*rows, strict=True), strict=True)
-        }
-        return None if header["wavelength"].startswith(("1,2,3", "0,1,2")) else envi.bands_of(header)
 
     @cached_property
     def _sample(self) -> np.ndarray:
@@ -94,7 +100,7 @@ class Cube:
 
     def blocks(self) -> list[Tile]:
         """Tiles that suit the way the file is stored."""
-        if self.raster.dataset.block_shapes[0][1] < self.shape[1]:
+        if self.is_tiled:
             return tiles(self.shape, 256)
         return tiles(self.shape, max(PIXELS_AT_ONCE // self.shape[1], 1), min(self.shape[1], PIXELS_AT_ONCE))
 
@@ -127,6 +133,37 @@ class Cube:
             )
         values = gather(self, np.vstack(cells), 0, values_at, 128)
         return Library.of(self.bands, values, names[owners].tolist(), [f"feature {row + 1}" for row in owners], 1)
+
+
+def _headers(raster: Raster) -> list[envi.Header]:
+    """Wherever a raster may describe its bands, as ENVI headers, the most trusted first.
+
+    The whole raster's tags come after each band's own, since they outlive the cutting out of bands.
+    """
+    dataset = raster.dataset
+    whole = _as_header(dataset.tags())
+    beside = dataset.driver == "GTiff" and envi.header_of(Path(raster.layer.path))
+    described = _as_header(dataset.tags(ns="ENVI")) or (envi.read_header(beside) if beside else {})
+    rows = []
+    for index in raster.indexes:
+        tags = _as_header(dataset.tags(index) | dataset.tags(index, "IMAGERY"))
+        named = NAMED_WAVELENGTH.search(dataset.descriptions[index - 1] or whole.get(f"band_{index}", ""))
+        if centre := re.search(r"[\d.]+(e[-+]?\d+)?", tags.get("wavelength", "")) or named:
+            tags["wavelength"] = centre[centre.lastindex or 0] if centre is named else centre[0]
+        rows.append(tags)
+    by_band = {
+        key: ",".join(tags.get(key, usual) for tags in rows)
+        for key, usual in (("wavelength", ""), ("fwhm", "0"), ("bbl", "1"))
+        if (any if usual else all)(key in tags for tags in rows)
+    }
+    units = {"wavelength_units": rows[0]["wavelength_units"]} if "wavelength_units" in rows[0] else {}
+    return [described, whole | by_band | units, whole]
+
+
+def _as_header(tags: dict[str, str]) -> dict[str, str]:
+    """The first spelling of a key counts."""
+    keyed = [(re.sub(r"\W", "_", key.lower()).removeprefix("netcdf_dim_"), text) for key, text in tags.items()]
+    return {TAG_SPELLINGS.get(key, key): text for key, text in keyed[::-1] if text.strip()}
 
 
 def sensor_bands(source: str) -> Bands:

@@ -34,11 +34,16 @@ def run(
     ):
         for tile in journal.counted(cube.blocks()):
             pixels = cube.pixels(tile)
-            answers = trained.identify(resample(pixels, weights), min_likeness)
-            blank = answers.is_blank | ~(pixels > 0).any(axis=1)
-            write_classes(tile, np.where(blank, -1, answers.classes).reshape(tile.shape))
-            write_confidence(tile, np.where(blank, np.nan, answers.confidence).reshape(1, *tile.shape))
-            counts += np.bincount(answers.classes[~blank], minlength=len(counts))
+            # Half of the frame around a slanting satellite scene is empty.
+            filled = (pixels > 0).any(axis=1)
+            classes, sureness = np.full(len(pixels), -1), np.full(len(pixels), np.nan)
+            if filled.any():
+                answers = trained.identify(resample(pixels if filled.all() else pixels[filled], weights), min_likeness)
+                classes[filled] = np.where(answers.is_blank, -1, answers.classes)
+                sureness[filled] = np.where(answers.is_blank, np.nan, answers.confidence)
+            write_classes(tile, classes.reshape(tile.shape))
+            write_confidence(tile, sureness.reshape(1, *tile.shape))
+            counts += np.bincount(classes[classes >= 0], minlength=len(counts))
     percents, order = 100 * counts / (counts.sum() or 1), np.argsort(-counts, kind="stable")
     rows = [
         (trained.legend.codes[place], trained.legend.names[place], counts[place], percents[place]) for place in order

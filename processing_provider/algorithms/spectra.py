@@ -1,5 +1,7 @@
 """Algorithms for reflectance spectra and hyperspectral rasters."""
 
+from qgis.core import QgsProcessingContext, QgsProcessingParameterRasterLayer
+
 from ...core_models import defaults
 from .. import parameters as p
 from .. import styles
@@ -7,8 +9,15 @@ from ..algorithm import EngineAlgorithm
 from . import shared
 
 SECTION = "Spectra"
-SPECTRUM_FILES = "Spectra (*.csv *.xlsx *.txt *.asc *.asd *.sed *.sig *.sli *.hdr)"
+SPECTRUM_FILES = "Spectra (*.csv *.xlsx *.txt *.asc *.tab *.asd *.sed *.sig *.sli *.hdr *.tsg)"
 BAND_FILES = "Headers and lists (*.hdr *.txt *.csv)"
+
+
+class CubeParameter(QgsProcessingParameterRasterLayer):
+    """A raster, or the path of a netCDF file of several variables, which QGIS cannot open as one layer."""
+
+    def checkValueIsAcceptable(self, value: object, context: QgsProcessingContext | None = None) -> bool:
+        return p.is_netcdf(value) or super().checkValueIsAcceptable(value, context)
 
 
 def _cube_options() -> list[p.Parameter]:
@@ -36,9 +45,10 @@ def _min_likeness() -> p.Parameter:
 class ImportSpectra(EngineAlgorithm):
     """Gathers spectra into a library: a CSV with the columns mineral and specimen, then one for each wavelength in nm.
 
-    It reads ASD, Spectral Evolution and SVC files, ENVI libraries, USGS and ECOSTRESS text, and tables. In a folder,
-    files that hold no reflectance are left out and named. Spectrometer files take their subfolder's name as their
-    mineral, or the names in an index.csv with the columns file, mineral and specimen.
+    It reads ASD, Spectral Evolution, SVC and TSG files, ENVI libraries, USGS, ECOSTRESS and RELAB text, and tables.
+    Other columns, such as hole, depth and coordinates, are kept. In a folder, files that hold no reflectance are left
+    out and named. Spectrometer files take their subfolder's name as their mineral, or their row of an index.csv with
+    the column file.
     """
 
     title, section = "Import spectra", SECTION
@@ -67,7 +77,7 @@ class TrainSpectra(EngineAlgorithm):
     def parameters(self) -> list[p.Parameter]:
         return [
             p.file("LIBRARY", "Library", SPECTRUM_FILES),
-            p.raster("CUBE", "Or a hyperspectral raster"),
+            CubeParameter("CUBE", "Or a hyperspectral raster", optional=True),
             p.features("SITES", "With labelled points or polygons", p.SHAPES),
             p.field("CLASS_FIELD", "Field that names their mineral", "SITES", help="Blank: mineral."),
             p.choice("METHOD", "Method", defaults.SPECTRA_METHODS, help="published is the paper's network and recipe."),
@@ -100,6 +110,8 @@ class IdentifySpectra(EngineAlgorithm):
 
     A spectrum unlike the model's minerals is 'unknown'. A mixture is named for its strongest absorber, which need not
     be its main mineral. The report plots each spectrum against its best reference.
+
+    Columns beside the spectra, such as sample, hole, depth and coordinates, are copied to the answers.
     """
 
     title, section = "Identify spectra", SECTION
@@ -128,7 +140,7 @@ class ClassifySpectra(EngineAlgorithm):
 
     def parameters(self) -> list[p.Parameter]:
         return [
-            p.raster("INPUT", "Hyperspectral raster", True),
+            CubeParameter("INPUT", "Hyperspectral raster"),
             p.file("MODEL", "Model", p.MODEL_FILES, True),
             *p.advanced(_min_likeness(), *_cube_options(), shared.device()),
             p.raster_output("OUTPUT", "Minerals", True),
@@ -150,7 +162,7 @@ class AbsorptionFeature(EngineAlgorithm):
     def parameters(self) -> list[p.Parameter]:
         windows = ", ".join(f"{name} {low}-{high}" for name, (low, high) in defaults.ABSORPTIONS.items())
         return [
-            p.raster("INPUT", "Hyperspectral raster", True),
+            CubeParameter("INPUT", "Hyperspectral raster"),
             p.choice("FEATURE", "Absorption", tuple(defaults.ABSORPTIONS), help=f"In nm: {windows}."),
             p.text("RANGE", "Or your own window (nm)", help="From shoulder to shoulder, such as 2120-2260."),
             p.number("MIN_DEPTH", "Least depth for a position", defaults.MIN_DEPTH, 0, 1),
