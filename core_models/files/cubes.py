@@ -34,9 +34,11 @@ NAMED_WAVELENGTH = re.compile(r"(\d+\.?\d*) ?(?:nm|nanomet|[uµμ]m|micro)|\((\d
 
 
 class Cube:
-    """Only the good bands are read."""
+    """Only the good bands are read. Radiance will do where the cube serves `only_for_bands`."""
 
-    def __init__(self, source: Source, wavelengths: str | None = None, scale: float | None = None) -> None:
+    def __init__(
+        self, source: Source, wavelengths: str | None = None, scale: float | None = None, only_for_bands: bool = False
+    ) -> None:
         layer = as_layer(source)
         self.name, netcdf = layer.name, NetcdfFile.of(layer)
         found, stated = read_bands(wavelengths) if wavelengths else netcdf and envi.bands_of(netcdf.header), None
@@ -65,7 +67,7 @@ class Cube:
         if good.sum() < LEAST_BANDS:
             raise InputError(f"'{self.name}' has {good.sum()} good bands, and at least {LEAST_BANDS} are needed.")
         self.raster.keep(np.flatnonzero(good).tolist())
-        if looks_like_radiance(bands.centres[good], self._sample):
+        if not only_for_bands and looks_like_radiance(bands.centres[good], self._sample):
             text = f"'{self.name}' shows the air's absorptions at 940 and 1130 nm, as radiance does."
             if not scale:
                 raise InputError(f"{text} Correct it to surface reflectance, or give SCALE to use it as it is.")
@@ -169,6 +171,6 @@ def _as_header(tags: dict[str, str]) -> dict[str, str]:
 def sensor_bands(source: str) -> Bands:
     """The good bands of a cube, a header or a list."""
     if Path(source).suffix.lower() not in (".hdr", ".txt", ".csv"):
-        return Cube(source).bands
+        return Cube(source, only_for_bands=True).bands
     bands, good = read_bands(source)
     return bands[good]

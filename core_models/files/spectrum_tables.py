@@ -237,6 +237,9 @@ def _by_column(path: Path, table: Rows, axis: Axis) -> Library:
 
     texts = [[row[places[at]] for at in kept] for row in headers]
     minerals, specimens, attributes = _named_by_rows([row[axis.at] for row in headers], texts, has_commas)
+    # A lone spectrum is named for its file, since its heading is often the same in every file.
+    if len(kept) == 1 and not specimens and texts and re.search(r"[\d_]", texts[0][0]) and texts[0][0] != path.stem:
+        attributes = {"title": texts[0]} | attributes
     minerals, specimens = minerals or [""] * len(kept), specimens or [path.stem] * len(kept)
     return Library.of(Bands.at(axis.centres), readings[:, kept].T, minerals, specimens, None, attributes)
 

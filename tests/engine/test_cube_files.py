@@ -8,7 +8,7 @@ import pytest
 import rasterio
 
 from core_models.errors import InputError
-from core_models.files.cubes import Cube
+from core_models.files.cubes import Cube, sensor_bands
 from core_models.tasks import absorptionfeature
 from core_models.tiling import Tile
 from tests.builders import write_raster
@@ -68,6 +68,7 @@ def test_radiance_is_refused_unless_it_is_given_a_scale(tmp_path, log):
     )
     with pytest.raises(InputError, match="as radiance does"):
         Cube(path)
+    assert len(sensor_bands(str(path))) == len(centres)
     assert Cube(path, scale=60).scale == 60 and "as radiance does" in log.text
 
 

@@ -100,6 +100,12 @@ def test_errors_an_index_and_remarks_are_not_spectra(tmp_path, log):
     assert library.specimens == IDS and "line 2, line 5, line 9" in log.text
 
 
+@pytest.mark.parametrize(("heading", "kept"), [("Reflectance", {}), ("DH7_12.asd", {"title": ["DH7_12.asd"]})])
+def test_a_lone_spectrum_is_named_for_its_file(tmp_path, heading, kept):
+    library = read_spectra(write(tmp_path / "a.csv", [["Wavelength", heading], *zip(CENTRES, VALUES[0], strict=True)]))
+    assert (library.specimens, library.attributes) == (["a"], kept)
+
+
 def test_a_dark_spectrum_has_the_scale_of_its_table(tmp_path):
     rows = [["specimen", *CENTRES], ["a", *[6000] * 10], ["b", *[4000] * 10], ["magnetite", *[140] * 10]]
     assert read_spectra(write(tmp_path / "a.csv", rows)).values[:, 0].tolist() == [0.6, 0.4, 0.014]
