@@ -13,7 +13,7 @@ from qgis.core import (
 )
 
 from .export import Exporter, crs_text
-from .parameters import is_gatan
+from .parameters import is_gatan, is_netcdf
 
 
 def is_blank(value: object) -> bool:
@@ -41,7 +41,7 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
             is_whole = not (value.selectedFeaturesOnly or value.filterExpression or value.featureLimit >= 0)
             value = value.source
         return exporter.features(source, read.parameterAsVectorLayer(definition, value, exporter.context), is_whole)
-    if kind == "raster" and is_gatan(value):
+    if kind == "raster" and (is_gatan(value) or (is_netcdf(value) and read.parameterAsRasterLayer(*asked) is None)):
         exporter.inputs.append(str(value))
         return value
     if kind == "raster":

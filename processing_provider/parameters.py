@@ -74,6 +74,10 @@ def is_gatan(value: object) -> bool:
     return isinstance(value, str) and value.lower().endswith(GATAN_ENDINGS)
 
 
+def is_netcdf(value: object) -> bool:
+    return isinstance(value, str) and value.lower().endswith((".nc", ".nc4"))
+
+
 def hrtem(name: str) -> Parameter:
     return _helped(HrtemParameter(name, "HRTEM image"), "A raster, or a DM3 or DM4 file.")
 
