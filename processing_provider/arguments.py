@@ -13,7 +13,7 @@ from qgis.core import (
 )
 
 from .export import Exporter, crs_text
-from .parameters import is_gatan
+from .parameters import is_gatan, is_netcdf
 from .sources import is_part
 
 
@@ -45,7 +45,7 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
         if takes_tables and layer and not layer.isSpatial():
             return exporter.table(layer, is_whole)
         return exporter.features(source, layer, is_whole)
-    if kind == "raster" and is_gatan(value):
+    if kind == "raster" and (is_gatan(value) or is_netcdf(value)):
         return value
     if kind == "raster":
         return exporter.layer(loaded(read.parameterAsRasterLayer(*asked)))

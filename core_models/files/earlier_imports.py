@@ -1,37 +1,30 @@
 """Libraries that Gossan wrote in the folder of spectra that it made them from."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from .. import journal
 from ..spectra.library import Library
 
-LIBRARY_START = "mineral,specimen,".encode("utf-8-sig")
 # A library holds six decimals. Two measurements of one specimen differ by far more.
 ROUNDING = 2e-6
 
 
-def without_earlier_imports(parts: Mapping[Path, Library]) -> list[Library]:
-    """Each file's spectra, less those that a library of Gossan's only repeats from another of the files."""
-    libraries = {path: part for path, part in parts.items() if _is_own_library(path)}
+def without_earlier_imports(parts: Mapping[str, Library], saved: Collection[str]) -> dict[str, Library]:
+    """Each file's spectra, less those that one of the `saved` libraries only repeats from another file."""
+    libraries = {path: part for path, part in parts.items() if path in saved}
     kept = {path: part for path, part in parts.items() if path not in libraries}
     for path, library in sorted(libraries.items(), key=lambda item: len(item[1])):
         if (repeats := _repeats(library, list(kept.values()))).any():
             journal.warn(
-                f"Left out {repeats.sum():,} spectra of '{path.name}', an earlier import, because other files in the "
+                f"Left out {repeats.sum():,} spectra of '{path}', an earlier import, because other files in the "
                 "folder hold them. To use that library's mineral names, give the file itself."
             )
         if not repeats.all():
             kept[path] = library[np.flatnonzero(~repeats)]
-    return [kept[path] for path in parts if path in kept]
-
-
-def _is_own_library(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(len(LIBRARY_START)) == LIBRARY_START
+    return {path: kept[path] for path in parts if path in kept}
 
 
 def _repeats(library: Library, others: list[Library]) -> np.ndarray:

@@ -100,7 +100,9 @@ def run(
         if assays:
             with journal.stage(0, 0.15):
                 path = f"{scratch}/geochemistry.tif"
-                krige.run(assays, path, fields, template=grid, negatives=negatives, level_by=level_by, level_apart=level_apart)
+                krige.run(
+                    assays, path, fields, template=grid, negatives=negatives, level_by=level_by, level_apart=level_apart
+                )
             parts.append(Aligned(Raster(path), grid))
         if lines:
             with journal.stage(0.15, 0.2):
