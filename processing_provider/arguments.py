@@ -45,7 +45,7 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
         if takes_tables and layer and not layer.isSpatial():
             return exporter.table(layer, is_whole)
         return exporter.features(source, layer, is_whole)
-    if kind == "raster" and (is_gatan(value) or is_netcdf(value)):
+    if kind == "raster" and (is_gatan(value) or (is_netcdf(value) and read.parameterAsRasterLayer(*asked) is None)):
         return value
     if kind == "raster":
         return exporter.layer(loaded(read.parameterAsRasterLayer(*asked)))
