@@ -21,7 +21,8 @@ from .pairing import paired
 from .pictures import PICTURE_ENDINGS
 
 MARGIN = 3  # pixels
-TILE_NAME = re.compile(r"(_\d+){3}$")
+# The endings of our own tiles, and of the augmented copies that Roboflow exports.
+TILE_NAME = re.compile(r"((_\d+){3})?(_[a-z]+\.rf\.\w+)?$")
 
 
 def read_labelled(images: str, labels: str, pixel: float | None) -> list[tuple[Micrograph, list[Line]]]:

@@ -35,7 +35,7 @@ class CentreLineFinder:
     def learn(
         self,
         examples: Iterator[Example],
-        held_out: Sequence[Example],
+        checks: Sequence[Example],
         steps: int,
         seconds: float,
         gently: bool,

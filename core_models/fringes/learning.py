@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import compress
 from operator import add
 
 import numpy as np
 
 from .. import defaults, journal, training
+from ..copies import same_views
 from .classical import classical_fringes
 from .examples import Example, labelled_examples, simulated_examples
 from .field import PIXEL, Field
@@ -48,12 +50,7 @@ class Course:
         A new network starts on simulation. It learns from the held-out images last, after it is tested on them.
         """
         rng = np.random.default_rng(self.seed)
-        names = {example.name for example in labelled}
-        unseen = sorted(names - {example.name for example in labelled if example.fingerprint in self.model.seen})
-        hidden = rng.permutation(unseen)[: min(-(-len(names) // HOLD_OUT_ONE_IN), len(names) - 1)].tolist()
-        held_out, kept = (
-            [example for example in labelled if (example.name in hidden) == side] for side in (True, False)
-        )
+        held_out, checks, kept = self._split(labelled, rng)
         tests = (
             held_out
             if labelled
@@ -76,7 +73,7 @@ class Course:
                 stream = labelled_examples(examples, rng) if examples else simulated_examples(rng)
                 with training.seeded(self.seed):
                     gently = number > 0 or not is_new
-                    self.curves.append(self.model.finder.learn(stream, held_out, steps, seconds, gently, rng))
+                    self.curves.append(self.model.finder.learn(stream, checks, steps, seconds, gently, rng))
             if tests and number == len(stages) - 1 - bool(held_out):
                 with journal.stage(start + 0.97 * (end - start), end):
                     results = {
@@ -86,6 +83,20 @@ class Course:
                 spare = 0
         self.model.seen = sorted({*self.model.seen, *(example.fingerprint for example in labelled)})
         return tests, results
+
+    def _split(self, labelled: Sequence[Example], rng: np.random.Generator) -> list[list[Example]]:
+        """Images to test on, to choose weights by, and to learn from. Tiles and copies of an image stay together."""
+        if not labelled:
+            return [[], [], []]
+        views = same_views([example.field.values for example in labelled], [example.name for example in labelled])
+        unseen = np.setdiff1d(views, views[[example.fingerprint in self.model.seen for example in labelled]])
+        count, order = views.max() + 1, rng.permutation(unseen)
+        fifth = -(-count // HOLD_OUT_ONE_IN)
+        tested = order[: min(fifth, count - 1)]
+        # Only the paper's recipe chooses among checkpoints.
+        checked = order[len(tested) :][: min(fifth, count - len(tested) - 1) * (self.model.method == "published")]
+        parts = np.isin(views, tested), np.isin(views, checked), ~np.isin(views, [*tested, *checked])
+        return [list(compress(labelled, part)) for part in parts]
 
     def _most_steps(self, examples: list[Example]) -> int:
         most, looks = MOST_STEPS[self.model.method], MOST_LOOKS * sum(own.labels.known.sum() for own in examples)

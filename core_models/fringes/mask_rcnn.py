@@ -116,17 +116,18 @@ class InstanceFinder:
     def learn(
         self,
         examples: Iterator[Example],
-        held_out: Sequence[Example],
+        checks: Sequence[Example],
         steps: int,
         seconds: float,
         gently: bool,
         rng: np.random.Generator,
     ) -> training.Curve:
+        """The paper's recipe chooses its weights by `checks`, or with none by more tiles of the examples."""
         self.network.train()
         losses = map(self._loss, self._batches(examples, rng))
         if self.published:
-            checks = self._batches(labelled_examples(held_out, rng) if held_out else examples, rng)
-            return self._learn_as_published(losses, list(islice(checks, min(CHECKED_BATCHES, steps))), steps, seconds)
+            batches = self._batches(labelled_examples(checks, rng) if checks else examples, rng)
+            return self._learn_as_published(losses, list(islice(batches, min(CHECKED_BATCHES, steps))), steps, seconds)
         optimiser = torch.optim.AdamW(self.network.parameters(), RATE / (4 if gently else 1), fused=True)
         return training.train(losses, steps, optimiser, training.warm_then_fall, seconds=seconds, longest_gradient=5)
 

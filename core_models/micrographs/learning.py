@@ -9,6 +9,7 @@ import torch
 
 from .. import journal, training
 from ..arrays import Arrays
+from ..copies import same_views
 from ..legend import Legend
 from ..networks.starting import carry_over, load_encoder
 from ..splitting import deal
@@ -39,7 +40,7 @@ class Course:
     curves: list[training.Curve] = field(default_factory=list)
 
     def run(self, photographs: Sequence[Photograph], folds: int) -> tuple[Segmenter, list[Trial]]:
-        """One fold holds out a sixth of the photographs, and none holds out nothing."""
+        """With one fold, a sixth of the photographs is held out. With no folds, none is."""
         groups, trials, model = self._held_out(photographs, folds), [], None
         tested = 0 if not groups else TESTED_SHARE if len(groups) == 1 else FOLDED_SHARE
         for number, hidden in enumerate(groups):
@@ -63,13 +64,13 @@ class Course:
     def _held_out(self, photographs: Sequence[Photograph], folds: int) -> list[list[int]]:
         if not folds:
             return []
-        dealt = deal(
-            np.array([photograph.areas(len(self.legend)) for photograph in photographs]),
-            HOLD_OUT_ONE_IN if folds == 1 else folds,
-            self.seed,
-        )
+        views = same_views([photograph.pixels[1] for photograph in photographs])
+        areas = np.zeros((views.max() + 1, len(self.legend)))
+        np.add.at(areas, views, [photograph.areas(len(self.legend)) for photograph in photographs])
+        dealt = deal(areas, HOLD_OUT_ONE_IN if folds == 1 else folds, self.seed)
         seen = self.earlier.seen if self.earlier else []
-        dealt[[photograph.fingerprint in seen for photograph in photographs]] = -1
+        dealt[views[[photograph.fingerprint in seen for photograph in photographs]]] = -1
+        dealt = dealt[views]
         groups = [np.flatnonzero(dealt == fold).tolist() for fold in np.unique(dealt[dealt >= 0])]
         if not groups:
             journal.warn("The model is not validated: no photograph is both new to it and free to be hidden.")

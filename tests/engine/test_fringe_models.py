@@ -1,6 +1,7 @@
 """Training fringe finders."""
 
 import json
+from itertools import islice
 
 import geopandas
 import numpy as np
@@ -12,10 +13,14 @@ from core_models.errors import InputError
 from core_models.files.labelled_fringes import as_example, read_labelled
 from core_models.files.models import read_model
 from core_models.fringes import centre_lines, mask_rcnn
-from core_models.fringes.examples import simulated_examples
+from core_models.fringes.examples import Example, Labels, simulated_examples
+from core_models.fringes.field import Field
+from core_models.fringes.learning import Course
 from core_models.fringes.lines import length
 from core_models.fringes.matching import compare
+from core_models.fringes.model import FringeModel
 from core_models.tasks import comparefringes, extractfringes, simulatefringes, trainfringes
+from core_models.training import Budget
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +97,37 @@ def test_published_is_resnet_101_with_nine_anchors_and_two_rates(monkeypatch):
     monkeypatch.setattr(torch.optim.SGD, "zero_grad", lambda self: rates.append(self.param_groups[0]["lr"]))
     assert len(finder.learn(simulated_examples(rng), [], 2, np.inf, False, rng)) == 2
     assert sorted(set(rates)) == [0.0001, 0.002]
+
+
+class Witness:
+    """A finder that notes which images it is shown before it is tested."""
+
+    def __init__(self):
+        self.learned, self.checked, self.tested = set(), set(), False
+
+    def learn(self, examples, checks, *_):
+        if not self.tested:
+            self.learned |= {example.name for example in islice(examples, 60)}
+            self.checked |= {example.name for example in checks}
+        return [(1, 0.0)]
+
+    def find(self, field):
+        self.tested = True
+        return []
+
+
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_the_images_that_score_a_model_neither_teach_it_nor_choose_its_weights(count):
+    rng, examples = np.random.default_rng(0), []
+    for number in range(count):
+        values, known = rng.normal(size=(64, 64)).astype(np.float32), np.ones((64, 64), bool)
+        labels = Labels([np.array([[5.0, 5], [5, 40]])], known)
+        for name, copy in ((f"{number}", values), (f"{number} mirrored", values[::-1])):
+            examples.append(Example(name, Field(copy, known, np.ones(2)), labels))
+    witness = Witness()
+    tests, _ = Course(FringeModel("published", witness), Budget(1, 3), 0).run(examples, is_new=False)
+    tested, checked, learned = (
+        {name[0] for name in names} for names in ([test.name for test in tests], witness.checked, witness.learned)
+    )
+    assert tested and learned and bool(checked) == (count > 2)
+    assert sorted([*tested, *checked, *learned]) == [str(number) for number in range(count)]
