@@ -15,12 +15,15 @@ from . import rasters
 from .grid import Grid
 from .layer import LEGEND_TAG, Source
 from .pictures import placed
+from .pixel_size import PIXEL_TAG
 
 MAX_CLASSES = 100
 
 
 @contextmanager
-def create(path: str | Path, grid: Grid, legend: Legend) -> Iterator[Callable[[Tile, np.ndarray], None]]:
+def create(
+    path: str | Path, grid: Grid, legend: Legend, micrometres: float | None = None
+) -> Iterator[Callable[[Tile, np.ndarray], None]]:
     """A function that writes a tile of places in the legend, which are negative where there is no value."""
     kind = np.uint8 if max(legend.codes) < 255 else np.uint16
     codes = np.array([*legend.codes, np.iinfo(kind).max], kind)
@@ -29,6 +32,8 @@ def create(path: str | Path, grid: Grid, legend: Legend) -> Iterator[Callable[[T
         dataset.write_colormap(1, {entry.code: entry.rgb for entry in legend.entries})
         rows = [[entry.code, entry.name, entry.colour] for entry in legend.entries]
         dataset.update_tags(**{LEGEND_TAG: json.dumps(rows)})
+        if micrometres:
+            dataset.update_tags(**{PIXEL_TAG: str(1000 * micrometres)})
         yield lambda tile, places: dataset.write(codes[places], 1, window=rasters.window_of(tile))
 
 

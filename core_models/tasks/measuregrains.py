@@ -4,6 +4,7 @@ from .. import defaults, journal
 from ..files.class_rasters import ClassRaster
 from ..files.layer import Source
 from ..files.legends import read_legend
+from ..files.pixel_size import settled_pixel, tagged_sides
 from .sections import Section
 
 
@@ -19,6 +20,7 @@ def run(
 ) -> dict[str, object]:
     with journal.recorded_problems() as problems:
         classes = ClassRaster(input, read_legend(legend))
+        pixel_size = settled_pixel(classes.name, pixel_size, tagged_sides(classes.raster.dataset.tags()), "µm")
         section = Section(classes, pixel_size, True, min_pixels, gap)
         section.save_grains(output)
         section.save_table(table)

@@ -6,7 +6,9 @@ from ..files import class_rasters, rasters
 from ..files.layer import Source
 from ..files.models import load_model
 from ..files.pictures import Picture
+from ..files.pixel_size import settled_pixel, tagged_sides
 from ..micrographs.model import Segmenter
+from ..micrographs.scale_bars import WithoutScaleBars, find_scale_bars
 
 
 def run(
@@ -23,12 +25,15 @@ def run(
     picture, measured = Picture(input), bool(grains or table or report)
     trained = load_model(model, Segmenter, device)
     with journal.recorded_problems() as problems:
+        pixel_size = settled_pixel(picture.name, pixel_size, tagged_sides(picture.raster.dataset.tags()), "µm")
+        if bars := find_scale_bars(picture):
+            journal.warn(f"'{picture.name}' has a scale bar. It is left out, with its lettering.")
         with (
             journal.stage(0, 0.7 if measured else 1),
-            class_rasters.create(output, picture.grid, trained.legend) as write_classes,
+            class_rasters.create(output, picture.grid, trained.legend, pixel_size) as write_classes,
             rasters.create(confidence, picture.grid, [Band("confidence")]) as write_confidence,
         ):
-            for tile, places, certainty in trained.segment(picture):
+            for tile, places, certainty in trained.segment(WithoutScaleBars(picture, bars)):
                 write_classes(tile, places)
                 write_confidence(tile, certainty[None])
         if not measured:

@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+import tifffile
 import torch
 from PIL import Image
 
@@ -13,15 +14,18 @@ from core_models import defaults
 from core_models.errors import InputError
 from core_models.files.models import load_model, read_model
 from core_models.files.pretrained import pretrained_weights
+from core_models.legend import Legend
 from core_models.micrographs import crops, recipes
+from core_models.micrographs.learning import Course
 from core_models.micrographs.lighting import Standard
 from core_models.micrographs.model import Segmenter
+from core_models.micrographs.paints import PUBLISHED_PAINTS
 from core_models.micrographs.photograph import Photograph
 from core_models.micrographs.published_network import PublishedUNet
 from core_models.networks.resnet import ResNet
 from core_models.networks.starting import load_encoder
 from core_models.simulation.sections import simulate_section
-from core_models.tasks import demomicrographs, evaluatemicrograph, segmentmicrograph, trainmicrograph
+from core_models.tasks import demomicrographs, evaluatemicrograph, measuregrains, segmentmicrograph, trainmicrograph
 from core_models.tiling import ArrayBands, Tile
 from tests.builders import describe, north_up, read, write_raster
 
@@ -193,3 +197,26 @@ def test_published_learns(monkeypatch):
         network, crops.published_crops(photographs(6), 8, np.random.default_rng(0)), 50, np.inf
     )
     assert np.mean([loss for _, loss in curve[-5:]]) < curve[0][1] - 0.25
+
+
+def test_a_scale_bar_is_left_out_and_the_tiffs_scale_reaches_the_grains(demo, tmp_path):
+    plain, picture = segmented(demo, tmp_path, PIXELS), np.moveaxis(PIXELS, 0, -1).copy()
+    picture[275:283, 300:400] = 255
+    tifffile.imwrite(tmp_path / "a.tif", picture, imagej=True, resolution=(4, 4), metadata={"unit": "micron"})
+    segmentmicrograph.run(tmp_path / "a.tif", demo[0] / "m.safetensors", tmp_path / "b.tif", table=tmp_path / "b.csv")
+    found = read(tmp_path / "b.tif")[0]
+    kept = found != 65535
+    assert not kept[275:283, 300:400].any() and kept.mean() > 0.985 and (found == plain)[kept].mean() > 0.99
+    measuregrains.run(tmp_path / "b.tif", tmp_path / "g.gpkg", table=tmp_path / "c.csv")
+    for name in ("b.csv", "c.csv"):
+        assert pd.read_csv(tmp_path / name).area_um2.sum() == pytest.approx(kept.sum() / 16, rel=1e-3)
+
+
+def test_copies_of_a_photograph_are_held_out_together():
+    originals = photographs(4, (128, 160))
+    copies = [
+        Photograph("", (np.rot90(own.pixels, turns, (1, 2)) * 0.8).astype(np.uint8), np.rot90(own.labels, turns))
+        for turns, own in enumerate(originals)
+    ]
+    course = Course("unet", Legend.unpack(PUBLISHED_PAINTS), {}, None, torch.device("cpu"), None, 0)
+    assert sorted(course._held_out(originals + copies, 4)) == [[0, 4], [1, 5], [2, 6], [3, 7]]
