@@ -2,17 +2,21 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median_low
 
 import numpy as np
 import shapely
 
 from .. import defaults, journal
-from ..errors import InputError
+from ..errors import InputError, require_choice
 from ..legend import Legend
-from ..micrographs import paints
+from ..micrographs import coverage, paints
 from ..micrographs.photograph import UNLABELLED, Photograph
+from ..micrographs.scale_bars import find_scale_bars
+from ..tiling import ArrayBands
 from .class_rasters import MAX_CLASSES, ClassRaster, places_of
 from .layer import VECTOR_DRIVERS
 from .pairing import paired
@@ -20,10 +24,15 @@ from .pictures import PICTURE_ENDINGS, Picture
 from .vectors import Features, burn
 
 CLASS_FIELDS = ("mineral", "class", "label", "name", "code")
+# Labels that miss less of their minerals than the first share are complete, and more than the second are dabs.
+COMPLETE, DABBED = 0.3, 0.6
 
 
-def read_labelled(images: str, labels: str, legend: Legend, class_field: str = "") -> list[Photograph]:
+def read_labelled(
+    images: str, labels: str, legend: Legend, class_field: str = "", unpainted: str = defaults.UNPAINTED[0]
+) -> list[Photograph]:
     """The legend grows to hold the classes that are found."""
+    require_choice("UNPAINTED", unpainted, defaults.UNPAINTED)
     pairs = paired(images, labels, PICTURE_ENDINGS, (*PICTURE_ENDINGS, *VECTOR_DRIVERS))
     if (total := sum(np.prod(Picture(image).shape) for image, _ in pairs)) > defaults.MAX_LABELLED_PIXELS:
         raise InputError(
@@ -32,18 +41,23 @@ def read_labelled(images: str, labels: str, legend: Legend, class_field: str = "
         )
     if not legend.entries and len({label.suffix.lower() in VECTOR_DRIVERS for _, label in pairs}) > 1:
         raise InputError("LABELS holds both polygons and pictures. Give a LEGEND, so that they name classes alike.")
-    named, photographs, sheets = len(legend), [], []
+    named, photographs, sheets, barred = len(legend), [], [], []
     for image, label in journal.counted(pairs):
         picture = Picture(image)
         pixels = picture.read(picture.grid.whole)
         places = np.where(np.isnan(pixels[0]), UNLABELLED, 0).astype(np.int16)
+        for bar in (bars := find_scale_bars(ArrayBands(pixels))):
+            places[bar.slices] = UNLABELLED
+        barred += [image.name] * bool(bars)
         photograph = Photograph(image.name, np.nan_to_num(pixels, copy=False).round().astype(np.uint8), places)
         photographs.append(photograph)
         if label.suffix.lower() in VECTOR_DRIVERS:
             _set(photograph, _from_polygons(label, picture, legend, class_field))
         else:
             sheets.append(Sheet.read(label, picture, photograph))
-    _interpret(sheets, legend)
+    if barred:
+        journal.warn(f"Scale bars are left out of {journal.listing(barred)}.")
+    _settle_blanks(sheets, _interpret(sheets, legend), unpainted)
     if named and len(legend) > named and (new := [e.name for e in legend.entries[named:] if not e.is_background]):
         journal.warn(f"The labels have classes that the legend lacks: {journal.listing(new)}.")
     return _usable(photographs)
@@ -56,11 +70,15 @@ def _set(photograph: Photograph, places: np.ndarray) -> None:
 def _usable(photographs: list[Photograph]) -> list[Photograph]:
     """A copy of a photograph could land on both sides of a validation."""
     kept: dict[str, Photograph] = {}
+    empty, copies = [], []
     for photograph in photographs:
         if (photograph.labels == UNLABELLED).all():
-            journal.warn(f"'{photograph.name}' is left out: none of its pixels has a label.")
+            empty.append(photograph.name)
         elif (first := kept.setdefault(photograph.fingerprint, photograph)) is not photograph:
-            journal.warn(f"'{photograph.name}' is left out: it is the same picture as '{first.name}'.")
+            copies.append(f"{photograph.name} (as {first.name})")
+    for names, cause in ((empty, "having no labelled pixel"), (copies, "being the same picture as another")):
+        if names:
+            journal.warn(f"Left out for {cause}: {journal.listing(names)}.")
     if not kept:
         raise InputError("No label lies on its photograph. Digitise over the picture where QGIS shows it.")
     return list(kept.values())
@@ -121,7 +139,8 @@ class Sheet:
         return np.nan_to_num(values, copy=False).round().astype(np.uint8), transparent
 
 
-def _interpret(sheets: list[Sheet], legend: Legend) -> None:
+def _interpret(sheets: list[Sheet], legend: Legend) -> Iterator[np.ndarray]:
+    """Label each photograph in turn, and give where its sheet is blank."""
     swatches = {pair for sheet in sheets for pair in sheet.swatches.items()}
     # A palette's numbers are codes only if every file means the same by them.
     steady = len(swatches) == len(dict(swatches)) == len({paint for _, paint in swatches}) <= MAX_CLASSES
@@ -131,7 +150,13 @@ def _interpret(sheets: list[Sheet], legend: Legend) -> None:
         paints.complete(legend, paints.distinct_paints(found))
         for sheet in sheets:
             painting, transparent = sheet.painting()
-            _set(sheet.photograph, paints.nearest_paint(painting, sheet.photograph.pixels, transparent, legend))
+            places, bare = paints.nearest_paint(painting, sheet.photograph.pixels, transparent, legend)
+            _set(sheet.photograph, places)
+            yield (
+                bare
+                if (bare & (sheet.photograph.labels != UNLABELLED)).any()
+                else coverage.blank_sheet(sheet.photograph.pixels, places, legend)
+            )
         return
     for sheet in sheets:
         codes = Picture(sheet.path).raster.keep([0])
@@ -139,3 +164,32 @@ def _interpret(sheets: list[Sheet], legend: Legend) -> None:
         if len(codes.dataset.indexes) == 1:
             own = ClassRaster(sheet.path).legend
             legend.entries = legend.with_entries_of(Legend([replace(entry, paint="") for entry in own.entries])).entries
+        yield coverage.blank_sheet(sheet.photograph.pixels, sheet.photograph.labels, legend)
+
+
+def _settle_blanks(sheets: list[Sheet], blanks: Iterable[np.ndarray], unpainted: str) -> None:
+    """Where labels are only dabs, the blank rest holds the same minerals and must not be taught as other."""
+    masks, shares = [], []
+    for sheet, blank in zip(sheets, blanks, strict=True):
+        masks.append(np.packbits(blank))
+        shares.append(coverage.missed_share(sheet.photograph.pixels, sheet.photograph.labels, blank))
+    if unpainted == "other":
+        return
+    # A sheet that is empty or in doubt goes with the rest.
+    usual = median_low([share for share in shares if not np.isnan(share)] or [0])
+    if unpainted == "auto" and COMPLETE < usual < DABBED:
+        raise InputError(
+            f"The labels leave out about {usual:.0%} of what has the colours of their minerals. Set UNPAINTED to "
+            "'unlabelled' if only some grains are painted, or to 'other' if all are."
+        )
+    dabbed = []
+    for sheet, mask, share in zip(sheets, masks, shares, strict=True):
+        if unpainted == "unlabelled" or share >= DABBED or (usual >= DABBED and not share <= COMPLETE):
+            labels = sheet.photograph.labels
+            labels[np.unpackbits(mask, count=labels.size).reshape(labels.shape).view(bool)] = UNLABELLED
+            dabbed.append(sheet.path.name)
+    if dabbed and unpainted == "auto":
+        journal.warn(
+            f"Only part of the minerals is painted in {journal.listing(dabbed)}, so the rest is taken as unlabelled. "
+            "If it is all gangue and resin, set UNPAINTED to 'other'."
+        )

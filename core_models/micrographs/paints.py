@@ -64,9 +64,11 @@ def paints_in(painting: np.ndarray, photograph: np.ndarray) -> Counter[Paint]:
 
 
 def distinct_paints(counts: Counter[Paint]) -> list[Paint]:
+    """Colours that fill only a few squares are accidents, unless all the paint is as scant."""
     found: list[Paint] = []
+    least = min(LEAST_FLAT_SQUARES, (counts.total() - max(counts.values(), default=0)) / 10)
     for paint, count in counts.most_common():
-        if count >= LEAST_FLAT_SQUARES and all(_gap(paint, other) > ONE_PAINT for other in found):
+        if count >= least and all(_gap(paint, other) > ONE_PAINT for other in found):
             found.append(paint)
     return found
 
@@ -108,21 +110,20 @@ def _unpainted(legend: Legend) -> int:
     return max(range(len(legend)), key=lambda place: (legend.entries[place].is_background, legend.codes[place] == 0))
 
 
-def nearest_paint(painting: np.ndarray, photograph: np.ndarray, transparent: np.ndarray, legend: Legend) -> np.ndarray:
-    """Each pixel's place in the legend."""
+def nearest_paint(
+    painting: np.ndarray, photograph: np.ndarray, transparent: np.ndarray, legend: Legend
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's place in the legend, and where the painting is transparent or shows the photograph."""
     places, least = np.zeros(painting.shape[1:], np.int16), np.full(painting.shape[1:], 1 << 30, np.int32)
-    choices = [
-        (place, np.array(entry.rgb, np.int32)[:, None, None])
-        for place, entry in enumerate(legend.entries)
-        if entry.paint
-    ]
+    for place, entry in enumerate(legend.entries):
+        if entry.paint:
+            distances = _distances(painting, np.array(entry.rgb, np.int32)[:, None, None])
+            places[distances < least] = place
+            np.minimum(least, distances, out=least)
+    bare = transparent
     if shows_through(painting, photograph):
-        # Last, so that white paint over a white grain stays paint.
-        choices = [choice for choice in choices if choice[0] != _unpainted(legend) or choice[1].any()]
-        choices.append((_unpainted(legend), photograph))
-    for place, colour in choices:
-        distances = _distances(painting, colour)
-        places[distances < least] = place
-        np.minimum(least, distances, out=least)
-    places[transparent] = _unpainted(legend)
-    return places
+        # White paint over a white grain stays paint, but black resin is no sign of black paint.
+        distances = _distances(painting, photograph)
+        bare = bare | (distances < least) | ((places == _unpainted(legend)) & (distances <= UNCHANGED**2))
+    places[bare] = _unpainted(legend)
+    return places, bare

@@ -24,12 +24,13 @@ def run(
     class_field: str = "",
     device: str = defaults.DEVICES[0],
     report: str | None = None,
+    unpainted: str = defaults.UNPAINTED[0],
 ) -> dict[str, float]:
     trained = load_model(model, Segmenter, device)
     with journal.recorded_problems() as problems:
         classes = trained.legend.with_entries_of(read_legend(legend))
         with journal.stage(0, 0.2):
-            photographs = read_labelled(images, labels, classes, class_field)
+            photographs = read_labelled(images, labels, classes, class_field, unpainted)
         if seen := [photograph.name for photograph in photographs if photograph.fingerprint in trained.seen]:
             journal.warn(f"The model learned from {journal.listing(seen)}, so these figures overstate its skill.")
         with journal.stage(0.2, 1):

@@ -40,6 +40,7 @@ def run(
     device: str = defaults.DEVICES[0],
     seed: int = defaults.SEED,
     report: str | None = None,
+    unpainted: str = defaults.UNPAINTED[0],
 ) -> dict[str, object]:
     budget = Budget(max_minutes, steps)
     require_choice("METHOD", method, defaults.MICROGRAPH_METHODS)
@@ -50,7 +51,7 @@ def run(
         classes = known.with_entries_of(read_legend(legend))
         weights = pretrained_weights(encoder) if method != "published" and not earlier else {}
         with journal.stage(0, 0.03):
-            photographs = read_labelled(images, labels, classes, class_field)
+            photographs = read_labelled(images, labels, classes, class_field, unpainted)
         classes = _taught_classes(photographs, classes, len(known))
         course = Course(method, classes, weights, earlier, place, budget, seed)
         with journal.stage(0.03, 1):
@@ -95,7 +96,13 @@ def _taught_classes(photographs: list[Photograph], legend: Legend, inherited: in
     kept = [*range(inherited), *new]
     if len(kept) < 2:
         raise InputError(f"Only '{legend.names[kept[0]]}' is labelled. Label what surrounds it too, as 'other'.")
-    if absent := [legend.names[place] for place in range(inherited, len(legend)) if not areas[place]]:
+    if not any(legend.entries[place].is_background for place in kept):
+        journal.warn(
+            "Nothing is labelled as 'other', so every pixel will count as a mineral. If the sections have gangue or "
+            "resin, give some that name in LEGEND, or paint some black over the photograph."
+        )
+    untaught = [legend.entries[place] for place in range(inherited, len(legend)) if not areas[place]]
+    if absent := [entry.name for entry in untaught if not entry.is_background]:
         journal.warn(f"No label shows {journal.listing(absent)}, so the model will not know them.")
     if fading := [legend.names[place] for place in range(inherited) if not areas[place]]:
         journal.warn(

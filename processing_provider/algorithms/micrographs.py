@@ -29,8 +29,15 @@ def _class_field() -> p.Parameter:
     )
 
 
+def _unpainted() -> p.Parameter:
+    help = "auto takes it as unlabelled if most of the painted minerals is left unpainted, and otherwise as other."
+    return p.choice("UNPAINTED", "What is not painted is", defaults.UNPAINTED, help=help)
+
+
 def _pixel_size() -> p.Parameter:
-    return p.length("PIXEL_SIZE", "Pixel size (µm)", "Blank: grains are measured in pixels.")
+    return p.length(
+        "PIXEL_SIZE", "Pixel size (µm)", "Blank: as the TIFF records it, or else grains are measured in pixels."
+    )
 
 
 def _table() -> p.Parameter:
@@ -71,6 +78,7 @@ class TrainMicrograph(EngineAlgorithm):
                 ),
                 shared.encoder(defaults.ENCODER),
                 _class_field(),
+                _unpainted(),
                 shared.steps(),
                 shared.device(),
                 shared.seed(),
@@ -150,7 +158,7 @@ class EvaluateMicrograph(EngineAlgorithm):
         return [
             *_labelled(),
             p.file("MODEL", "Model", p.MODEL_FILES, True),
-            *p.advanced(_class_field(), shared.device()),
+            *p.advanced(_class_field(), _unpainted(), shared.device()),
             p.file_output("OUTPUT", "Measures and confusion matrix", p.CSV_FILES, True),
             shared.report(usual=True),
         ]

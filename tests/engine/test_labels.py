@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from PIL import Image
+from scipy import ndimage
 
 from core_models.errors import InputError
 from core_models.files.labelled_photographs import read_labelled
@@ -170,3 +171,65 @@ def test_no_fold_hides_every_example_of_a_class():
         dealt = deal(amounts, 3, seed)
         assert all((amounts[dealt != fold].any(axis=0) == amounts.any(axis=0)).all() for fold in range(3))
         assert np.bincount(dealt[dealt >= 0]).min() >= 2
+
+
+def dabs(radius=4):
+    """A dab in the middle of each class."""
+    mask = np.zeros(CODES.shape, bool)
+    for code in range(5):
+        depth = ndimage.distance_transform_edt(np.pad(code == CODES, 1))[1:-1, 1:-1]
+        row, column = np.unravel_index(depth.argmax(), depth.shape)
+        mask[row - radius : row + radius, column - radius : column + radius] = True
+    return mask
+
+
+def dabbed_sheets():
+    """Each picture, and the dabs that can be told from its sheet."""
+    mask, paint = dabs(), PAINTS[CODES]
+    over = Image.fromarray(np.where(mask[..., None], paint, PHOTO))
+    return {
+        "over.png": (over, mask),
+        "over.jpg": (over, mask),
+        "layer.png": (Image.fromarray(np.dstack([paint, np.uint8(255) * mask])), mask),
+        "black.png": (Image.fromarray(paint * mask[..., None]), mask & (CODES != 0)),
+        "white.png": (Image.fromarray(np.where(mask[..., None], paint, np.uint8(255))), mask & (CODES != 4)),
+        "codes.png": (Image.fromarray(CODES * mask), mask & (CODES != 0)),
+        "ignored.png": (Image.fromarray(np.where(mask, CODES, np.uint8(255))), mask),
+    }
+
+
+@pytest.mark.parametrize("kind", dabbed_sheets())
+def test_dabs_leave_the_rest_unlabelled(labels, log, kind):
+    picture, mask = dabbed_sheets()[kind]
+    picture.save(labels / f"Schliff é 1{kind[-4:]}", quality=90)
+    found, _ = codes_read(labels)
+    if kind.endswith("png"):
+        np.testing.assert_array_equal(found, np.where(mask, CODES.astype(int), -1))
+    assert (found == CODES)[mask].mean() > 0.9 and (found[~mask] == -1).mean() > 0.998
+    assert "taken as unlabelled" in log.text and "lacks" not in log.text
+
+
+def test_small_dabs_of_other_paints_are_classes(labels):
+    paints = np.array([(0, 0, 0), (255, 255, 0), (255, 0, 255), (0, 255, 255), (255, 128, 0)], np.uint8)
+    Image.fromarray(np.where(dabs()[..., None], paints[CODES], PHOTO)).save(labels / "Schliff é 1.png")
+    found, names = codes_read(labels)
+    assert [names[found[dabs() & (code == CODES)][0]] for code in range(3)] == ["other", "#ffff00", "#ff00ff"]
+
+
+def test_dabbed_and_complete_sheets_mix_and_a_lone_mineral_is_complete(labels):
+    Image.fromarray(PHOTO[::-1]).save(labels.with_name("images") / "z.png")
+    Image.fromarray(PAINTS[CODES * dabs()][::-1]).save(labels / "z.png")
+    Image.fromarray(PAINTS[CODES * (CODES == 2)]).save(labels / "Schliff é 1.png")
+    complete, dabbed = read_labelled(labels.with_name("images"), labels, Legend())
+    np.testing.assert_array_equal(complete.labels, CODES * (CODES == 2))
+    assert (dabbed.labels[::-1][~dabs()] == -1).all()
+
+
+def test_half_painted_minerals_need_unpainted_to_settle_them(labels):
+    mask = (CODES > 0) & (np.arange(208) % 20 < 11)
+    Image.fromarray(PAINTS[CODES * mask]).save(labels / "Schliff é 1.png")
+    with pytest.raises(InputError, match="Set UNPAINTED"):
+        codes_read(labels)
+    for choice, rest in (("other", 0), ("unlabelled", -1)):
+        [found] = read_labelled(labels.with_name("images"), labels, Legend(), unpainted=choice)
+        np.testing.assert_array_equal(found.labels, np.where(mask, CODES.astype(int), rest))
