@@ -15,6 +15,7 @@ from ..files.tables import headed_rows
 from ..files.vectors import Features
 from ..fringes.classical import classical_fringes
 from ..fringes.field import Field
+from ..fringes.lattice import has_lattice
 from ..fringes.lines import clipped, length
 from ..fringes.measures import SHEET_CLASSES, measure
 
@@ -34,6 +35,7 @@ def run(
     device: str = defaults.DEVICES[0],
     image: str | None = None,
     report: str | None = None,
+    check_lattice: bool = True,
 ) -> dict[str, float]:
     require_choice("FRINGES", fringes, defaults.POLARITIES)
     find, remark = classical_fringes, "Found by the classical chain: band-pass, threshold, skeleton and pruning."
@@ -52,10 +54,16 @@ def run(
         micrograph = Micrograph.read(input, pixel_size)
         pixel, inside = micrograph.known_pixel, region_mask(region, micrograph.grid)
         field = Field.of(micrograph.grey, pixel, fringes == "bright")
+        is_lattice = not check_lattice or has_lattice(field, micrograph.name, pixel)
         with journal.stage(0.1, 0.7):
-            lines = field.to_image(find(field))
+            lines = field.to_image(find(field)) if is_lattice else []
         lines = [line for line in (clipped(lines, inside) if region else lines) if length(line) * pixel >= min_length]
-        if not lines:
+        if not is_lattice:
+            journal.warn(
+                f"'{micrograph.name}' shows no lattice: no spacing repeats in it more than in noise, so nothing is "
+                "traced. Check PIXEL_SIZE and the focus. To trace it anyway, turn CHECK_LATTICE off."
+            )
+        elif not lines:
             journal.warn("No fringe was found. Check PIXEL_SIZE, and that the image resolves 0.34 nm.")
         measures = measure(lines, pixel, sizes)
         save_lines(output, lines, measures, micrograph.grid)

@@ -9,6 +9,8 @@ from ..files.coco import write_coco
 from ..files.labelled_fringes import as_example, read_labelled
 from ..files.models import load_model, save_model
 from ..files.pretrained import pretrained_weights
+from ..fringes.examples import Example
+from ..fringes.lattice import has_lattice
 from ..fringes.learning import CLASSICAL, MODEL, Course
 from ..fringes.matching import Agreement
 from ..fringes.model import FringeModel, new_finder
@@ -38,6 +40,7 @@ def run(
     seed: int = defaults.SEED,
     coco: str | None = None,
     report: str | None = None,
+    check_lattice: bool = True,
 ) -> dict[str, object]:
     budget = Budget(max_minutes, steps)
     require_choice("METHOD", method, defaults.FRINGE_METHODS)
@@ -50,6 +53,8 @@ def run(
         trained = _starting_model(method, start_model, encoder, device, seed)
         labelled = read_labelled(images, labels, pixel_size) if images and labels else []
         examples = [as_example(image, lines, fringes == "bright") for image, lines in labelled]
+        if check_lattice:
+            _check_scales(examples, [image.known_pixel for image, _ in labelled])
         if coco:
             write_coco(Path(coco), [(image.name, image.grey, lines) for image, lines in labelled])
         course = Course(trained, budget, seed)
@@ -79,6 +84,13 @@ def run(
             page.save(report)
     figures = results[MODEL].figures() if results else {}
     return {"verdict": trained.verdict, **{name: value for name, value in figures.items() if name.startswith("fringe")}}
+
+
+def _check_scales(examples: list[Example], pixels: list[float]) -> None:
+    """An image may come as many small tiles, so the largest speaks for it. Its labels vouch for a faint lattice."""
+    ranked = sorted(zip(examples, pixels, strict=True), key=lambda pair: pair[0].field.values.size)
+    for name, (example, pixel) in {example.name: (example, pixel) for example, pixel in ranked}.items():
+        has_lattice(example.field, name, pixel)
 
 
 def _starting_model(method: str, start_model: str | None, encoder: str, device: str, seed: int) -> FringeModel:

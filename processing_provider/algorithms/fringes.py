@@ -26,6 +26,11 @@ def _min_length() -> p.Parameter:
     return p.number("MIN_LENGTH", "Shortest fringe (nm)", defaults.MIN_FRINGE, 0, 100)
 
 
+def _check_lattice() -> p.Parameter:
+    help = "Noise and a wrong pixel size both give plausible lines. Turn it off only if you can see the layers."
+    return p.switch("CHECK_LATTICE", "Check for the spacing of carbon", True, help)
+
+
 class ExtractFringes(EngineAlgorithm):
     """Traces each lattice fringe as a line, with its length, direction, tortuosity, spacing, stack and sheet class.
 
@@ -48,6 +53,7 @@ class ExtractFringes(EngineAlgorithm):
                 _min_length(),
                 p.file("CLASSES", "Sheet classes", p.TABLE_FILES, help="A table with the columns name and from_nm."),
                 p.layers("OTHERS", "Fringes of other images", p.LINES, help="The report sets them side by side."),
+                _check_lattice(),
                 shared.device(),
             ),
             p.vector_output("OUTPUT", "Fringes", p.LINES, True),
@@ -80,7 +86,7 @@ class TrainFringes(EngineAlgorithm):
             p.choice("METHOD", "Method", defaults.FRINGE_METHODS, help=methods),
             shared.max_minutes(),
             shared.start_model(),
-            *p.advanced(shared.encoder(None), shared.steps(), shared.device(), shared.seed()),
+            *p.advanced(_check_lattice(), shared.encoder(None), shared.steps(), shared.device(), shared.seed()),
             p.file_output("MODEL", "Model", p.MODEL_FILES, True),
             p.folder_output("COCO", "The labels as COCO tiles", False),
             shared.report(usual=True),
