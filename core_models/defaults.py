@@ -57,6 +57,7 @@ EXPERIMENTS = ("components", "window", "kernels", "stride", "batch", "inputs", "
 MAX_MINUTES = 15.0
 ENCODER = "timm/resnet18.a1_in1k"
 MICROGRAPH_METHODS = ("unet", "published")
+UNPAINTED = ("auto", "other", "unlabelled")
 MAX_LABELLED_PIXELS = 1_000_000_000
 MIN_GRAIN_PIXELS = 9
 CONTACT_GAP = 3
