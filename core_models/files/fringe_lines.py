@@ -13,6 +13,7 @@ from ..fringes.tracing import centre_lines, smoothed
 from . import vectors
 from .grid import Grid, apply
 from .layer import Source
+from .overlap import require_areas
 
 PIXELS = Affine.identity()
 # Outlines are drawn this much finer than the image to find their centre lines.
@@ -54,7 +55,7 @@ def read_lines(source: Source, grid: Grid) -> list[Line]:
 def region_mask(region: Source | None, grid: Grid) -> np.ndarray:
     if region is None:
         return np.ones(grid.shape, bool)
-    features = vectors.Features(region)
+    features = require_areas(vectors.Features(region), "REGION")
     shapes = in_pixels(features, grid)
     inside = vectors.burn(shapes, np.ones(len(shapes), np.uint8), Grid(PIXELS, grid.shape, None)) > 0
     if not inside.any():
