@@ -1,5 +1,6 @@
 """Filters of a magnetic spectrum. Lengths are metres, and angles degrees clockwise from the grid's north."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,42 +20,58 @@ class Direction(NamedTuple):
     declination: float
 
 
+def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """In degrees, between (..., inclination or declination) directions."""
+    (dip, bearing), (other_dip, other_bearing) = (np.moveaxis(np.radians(side), -1, 0) for side in (first, second))
+    cosine = np.sin(dip) * np.sin(other_dip) + np.cos(dip) * np.cos(other_dip) * np.cos(bearing - other_bearing)
+    return np.degrees(np.arccos(cosine.clip(-1, 1)))
+
+
 def reduce_to_pole(
-    spectrum: Spectrum, field: Direction, magnetisation: Direction | None = None, max_gain: float = defaults.MAX_GAIN
+    spectrum: Spectrum,
+    field: Direction | np.ndarray,
+    magnetisation: Direction | None = None,
+    max_gain: float = defaults.MAX_GAIN,
 ) -> None:
     """Change the spectrum to what vertical field and magnetisation would give.
+
+    A field that turns over the grid is (row, column, inclination or declination), at nodes spread evenly from corner
+    to corner. Each cell then blends the reductions for the nodes around it.
 
     Near the magnetic equator, features striking north-south are barely recorded, and restoring them
     fully would stretch noise into stripes. Past `max_gain` the gain falls away again instead, and
     it does so sooner at wavelengths where the grid holds little but noise.
     """
-    directions = field, magnetisation or field
-    for inclination, _ in directions:
+    nodes = np.array(field, float, ndmin=3)
+    pairs = [(node, magnetisation or node) for node in map(Direction._make, nodes.reshape(-1, 2).tolist())]
+    for inclination, _ in (direction for pair in pairs for direction in pair):
         if not abs(inclination) <= 90:
             raise InputError(f"An inclination lies between -90 and 90 degrees, so it cannot be {inclination:g}.")
 
-    def distortion(waves: Waves) -> np.ndarray:
-        radial = waves.radial
-        product, reach = np.ones((), np.complex64), np.maximum(radial, np.float32(1e-30))
-        for inclination, declination in directions:
-            down, level = float(np.sin(np.radians(inclination))), float(np.cos(np.radians(inclination)))
-            product = product * (down + 1j * (level * waves.along(declination) / reach))
-        return np.where(radial, product, 1)
-
     azimuths = np.linspace(0, np.pi, 720)
-    weakest = np.abs(distortion(Waves(np.sin(azimuths), np.cos(azimuths)))).min()
+    weakest = min(np.abs(_distortion(pair, Waves(np.sin(azimuths), np.cos(azimuths)))).min() for pair in pairs)
     limits = None
     if weakest < 1 / HARMLESS_GAIN and max_gain > HARMLESS_GAIN:
         wavenumbers, power = radial_power(spectrum)
         noise = max(np.median(power[len(power) * 3 // 4 :]), 1e-300)
         limits = wavenumbers, np.sqrt(power / noise).clip(HARMLESS_GAIN, max_gain)
 
-    def response(waves: Waves) -> np.ndarray:
+    def response(pair: tuple[Direction, Direction], waves: Waves) -> np.ndarray:
         limit = np.interp(waves.radial, *limits).astype(np.float32) if limits else np.float32(max_gain)
-        seen = distortion(waves)
+        seen = _distortion(pair, waves)
         return seen.conj() * np.maximum(np.abs(seen), 1 / limit) ** -2
 
-    spectrum.multiplied(response, spectrum.coefficients)
+    spectrum.apply([partial(response, pair) for pair in pairs], nodes.shape[:2])
+
+
+def _distortion(directions: tuple[Direction, Direction], waves: Waves) -> np.ndarray:
+    """What a field and a magnetisation do to the spectrum that vertical ones would give."""
+    radial = waves.radial
+    product, reach = np.ones((), np.complex64), np.maximum(radial, np.float32(1e-30))
+    for inclination, declination in directions:
+        down, level = float(np.sin(np.radians(inclination))), float(np.cos(np.radians(inclination)))
+        product = product * (down + 1j * (level * waves.along(declination) / reach))
+    return np.where(radial, product, 1)
 
 
 def field(spectrum: Spectrum) -> np.ndarray:

@@ -1,14 +1,18 @@
 """The direction of the Earth's field, from the International Geomagnetic Reference Field."""
 
-import math
 from datetime import datetime
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ..errors import InputError
-from .filters import Direction
+
+# East and north mean nothing at the pole itself.
+MAX_LATITUDE = 89.999
 
 
-def field_direction(longitude: float, latitude: float, date: str) -> Direction:
-    """At sea level, with the declination from true north. `date` is YYYY-MM-DD, YYYY-MM or YYYY."""
+def field_direction(longitude: ArrayLike, latitude: ArrayLike, date: str) -> tuple[np.ndarray, np.ndarray]:
+    """Inclinations, and declinations from true north, at sea level. `date` is YYYY-MM-DD, YYYY-MM or YYYY."""
     from ppigrf import ppigrf
 
     try:
@@ -20,5 +24,6 @@ def field_direction(longitude: float, latitude: float, date: str) -> Direction:
         raise InputError(
             f"The IGRF covers {epochs[0].year} to {epochs[-1].year}, not {date}. Give the inclination and declination."
         )
-    east, north, up = (float(component.item()) for component in ppigrf.igrf(longitude, latitude, 0, day))
-    return Direction(math.degrees(math.atan2(-up, math.hypot(east, north))), math.degrees(math.atan2(east, north)))
+    components = ppigrf.igrf(longitude, np.clip(latitude, -MAX_LATITUDE, MAX_LATITUDE), 0, day)
+    east, north, up = (component.reshape(np.shape(longitude)) for component in components)
+    return np.degrees(np.arctan2(-up, np.hypot(east, north))), np.degrees(np.arctan2(east, north))

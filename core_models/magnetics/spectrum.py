@@ -1,6 +1,7 @@
 """One Fourier transform of a grid, shared by all its filters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -93,13 +94,38 @@ class Spectrum:
         _by_strips(multiply, out.shape)
         return out
 
+    def apply(self, responses: Sequence[Response], nodes: tuple[int, ...]) -> None:
+        """Change the spectrum itself, by responses that hold at (rows, columns) of nodes and are blended between.
+
+        The nodes are spread evenly from corner to corner, and their responses are listed row by row.
+        """
+        if len(responses) == 1:
+            self.multiplied(responses[0], self.coefficients)
+            return
+        blend = np.zeros(self.padded_shape, np.float32)
+        down, across = map(_node_weights, nodes, self.shape, self.padded_shape, strict=True)
+
+        def add(halfway: np.ndarray, row: int, column: int, rows: slice) -> None:
+            if down[row, rows].any():
+                blend[rows] += fft.irfft(halfway[rows], blend.shape[1]) * across[column] * down[row, rows, None]
+
+        for node, response in zip(np.ndindex(nodes), responses, strict=True):
+            _by_strips(partial(add, self._halfway(response), *node), blend.shape)
+        # Freed first, so that no more than two spectra are held at once.
+        del self.coefficients
+        self.coefficients = fft.rfft2(blend, workers=THREADS)
+
+    def _halfway(self, response: Response) -> np.ndarray:
+        """The product with the response, transformed back down the columns only."""
+        return fft.ifft(self.multiplied(response, self.workspace), axis=0, overwrite_x=True, workers=THREADS)
+
     def regional_slope(self, azimuth: float) -> Plane:
         direction = np.sin(np.radians(azimuth)), np.cos(np.radians(azimuth))
         return Plane(float(np.array(self.regional[1:]) @ np.linalg.solve(self.steps, direction)))
 
     def filtered(self, response: Response, regional: Plane = NO_PLANE) -> np.ndarray:
         """The grid after multiplying its spectrum by `response`, plus what becomes of the plane, with its gaps."""
-        halfway = fft.ifft(self.multiplied(response, self.workspace), axis=0, overwrite_x=True, workers=THREADS)
+        halfway = self._halfway(response)
         values, width = np.empty(self.shape, np.float32), self.shape[1]
 
         def finish(rows: slice) -> None:
@@ -108,6 +134,12 @@ class Spectrum:
 
         _by_strips(finish, self.shape)
         return values
+
+
+def _node_weights(count: int, side: int, padded_side: int) -> np.ndarray:
+    """(node, cell) along one axis. Across the padding they lead from the last node back to the first."""
+    places, cells = np.linspace(0, side - 1, count), np.arange(padded_side)
+    return np.array([np.interp(cells, places, node, period=padded_side) for node in np.eye(count)], np.float32)
 
 
 def _by_strips(work: Callable[[slice], None], shape: tuple[int, ...]) -> None:

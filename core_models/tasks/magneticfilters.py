@@ -1,6 +1,5 @@
 """Any number of filters of one magnetic grid, from one transform."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
@@ -11,8 +10,9 @@ from ..errors import InputError, require_choice
 from ..evidence.band import Band
 from ..files import crs as systems
 from ..files import rasters
+from ..files.field_directions import field_over, given_direction
 from ..files.layer import Source
-from ..files.magnetic_grid import direction_on, open_spectrum
+from ..files.magnetic_grid import open_spectrum
 from ..magnetics import filters as apply
 from ..quantities import parse_numbers
 
@@ -42,14 +42,14 @@ def run(
     raster = rasters.Raster(input).keep_band(band)
     systems.share(raster)
     spectrum, grid = open_spectrum(raster, padding)
-    field = direction_on(grid, inclination, declination, north, survey_date)
-    if field:
-        magnetisation = direction_on(grid, magnetisation_inclination, magnetisation_declination, north)
-        if (
-            abs(math.prod(math.sin(math.radians(d.inclination)) for d in (field, magnetisation or field)))
-            < 1 / max_gain
-        ):
-            journal.warn("The inclination is so low that features striking along the declination stay subdued.")
+    field = field_over(grid, inclination, declination, north, survey_date)
+    if field is not None:
+        magnetisation = given_direction(grid, magnetisation_inclination, magnetisation_declination, north)
+        downwards = np.sin(np.radians(field[..., 0]))
+        low = np.abs(downwards * (np.sin(np.radians(magnetisation[0])) if magnetisation else downwards)) < 1 / max_gain
+        if low.any():
+            where = "" if low.all() else " in part of the grid"
+            journal.warn(f"The inclination is so low{where} that features striking along the declination stay subdued.")
         apply.reduce_to_pole(spectrum, field, magnetisation, max_gain)
     elif "reduced_to_pole" in filters:
         raise InputError("Reduction to the pole needs INCLINATION and DECLINATION, or SURVEY_DATE.")

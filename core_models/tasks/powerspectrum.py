@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from .. import defaults
+from ..files import crs as systems
 from ..files.csv_output import save_table
 from ..files.layer import Source
 from ..files.magnetic_grid import open_spectrum
@@ -17,6 +18,7 @@ def run(
     input: Source, output: str, band: int = 1, padding: float = defaults.PADDING_PERCENT, report: str | None = None
 ) -> None:
     raster = Raster(input).keep_band(band)
+    systems.share(raster)
     wavenumbers, power = radial_power(open_spectrum(raster, padding)[0])
     log_power = np.log(np.maximum(power, 1e-300))
     # Power from sources at depth z falls as exp(-2 k z).

@@ -3,8 +3,10 @@
 import csv
 import re
 import tracemalloc
+from datetime import datetime
 
 import numpy as np
+import ppigrf
 import pyproj
 import pytest
 from affine import Affine
@@ -156,6 +158,58 @@ def test_survey_date_gives_the_direction(run):
     field = field_direction(15.04, 45.18, "1990")
     assert field == pytest.approx((61.5, 1), abs=1)
     assert_close(run(dipoles(EAST, NORTHING, field), filters=["reduced_to_pole"], survey_date="1990")[0], AT_POLE)
+
+
+def continent(path, crs, longitude, latitude, side=256):
+    """Write 1,500 km of dipoles, each induced by its own field, and give what they would be at the pole."""
+    to_map = pyproj.Transformer.from_crs(4326, crs, always_xy=True).transform
+    middle = np.array(to_map(longitude, latitude))
+    transform = north_up(1.5e6 / side, *(middle + np.array([-7.5e5, 7.5e5])))
+    east, north = centres(transform, (side, side))
+    observed = at_pole = 0
+    for x, y in middle + 4e5 * (np.indices((4, 4)).reshape(2, -1).T - 1.5):
+        place = to_map(x, y, direction="INVERSE")
+        field = np.ravel(ppigrf.igrf(*place, 0, datetime(1995, 7, 1)))
+        # A short step along the field's horizontal part gives its bearing on the map.
+        ahead = np.subtract(
+            to_map(*pyproj.Geod(ellps="WGS84").fwd(*place, np.degrees(np.arctan2(*field[:2])), 100)[:2]), (x, y)
+        )
+        along = np.r_[ahead / np.hypot(*ahead) * np.hypot(*field[:2]), field[2]] / np.linalg.norm(field)
+        offset = np.stack([east - x, north - y, np.full(east.shape, 20_000)], axis=-1)
+        distance = np.linalg.norm(offset, axis=-1)
+        observed += 1e15 * (3 * (offset @ along / distance) ** 2 - 1) / distance**3
+        at_pole += 1e15 * (3 * (20_000 / distance) ** 2 - 1) / distance**3
+    return write_raster(path, observed, transform, crs), at_pole
+
+
+@pytest.mark.parametrize(
+    "place",
+    [("EPSG:3577", 135, -22), ("EPSG:3978", -85, 52), ("EPSG:32638", 45, 28), ("EPSG:3031", 30, -86)],
+    ids=["Australia", "Canada", "Arabia", "South Pole"],
+)
+def test_the_direction_follows_the_ground_over_a_continent(tmp_path, log, place):
+    source, at_pole = continent(tmp_path / "tmi.tif", *place)
+    magneticfilters.run(source, tmp_path / "out.tif", filters=["reduced_to_pole"], survey_date="1995")
+    assert_close(read(tmp_path / "out.tif")[0], at_pole, 0.02)
+    assert "follows it over the grid" in log.text
+    assert "One field direction" not in log.text
+
+    inclination, declination = map(float, field_direction(*place[1:], "1995"))
+    reducetopole.run(source, tmp_path / "out.tif", inclination=inclination, declination=declination)
+    assert np.abs(read(tmp_path / "out.tif")[0] - at_pole).max() > 0.04 * at_pole.max()
+    assert re.search(r"One field direction .* turns by about \d+ degrees .* give SURVEY_DATE", log.text)
+
+
+def test_a_grid_across_the_magnetic_equator_stays_stable(tmp_path, log):
+    source, at_pole = continent(tmp_path / "tmi.tif", "EPSG:32632", 9, 13)
+    reducetopole.run(source, tmp_path / "out.tif", survey_date="1995")
+    assert np.corrcoef(read(tmp_path / "out.tif").ravel(), at_pole.ravel())[0, 1] > 0.85
+    assert "so low" in log.text
+
+
+def test_a_given_direction_is_not_questioned_over_a_district(tmp_path, log):
+    reducetopole.run(write_raster(tmp_path / "tmi.tif", TMI, north_up(1000)), tmp_path / "out.tif", **POLE)
+    assert "One field direction" not in log.text
 
 
 @pytest.mark.parametrize(
