@@ -7,6 +7,8 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay, KDTree, QhullError
 
+from .crowds import AROUND, layout
+from .line_blocks import is_survey, line_blocks, thinned
 from .nearest import Nearest
 
 THINNING_SIDES = (160, 400)
@@ -58,16 +60,6 @@ def outwards(points: np.ndarray) -> np.ndarray:
     return np.argsort(np.hypot(*(points - points.mean(axis=0)).T).astype(np.float32), kind="stable")
 
 
-def square_numbers(points: np.ndarray, side: float) -> np.ndarray:
-    squares = np.floor((points - points.min(axis=0)) / side)
-    return squares[:, 0] * (squares[:, 1].max() + 1) + squares[:, 1]
-
-
-def thinned(points: np.ndarray, side: float) -> np.ndarray:
-    """Indices of one point in each occupied square."""
-    return np.unique(square_numbers(points, side), return_index=True)[1]
-
-
 def spacing(points: np.ndarray) -> float:
     """The side of the square that a typical sample has to itself."""
     rank = min(8, len(points) - 1)
@@ -79,13 +71,21 @@ def usual_reach(points: np.ndarray) -> float:
     """A distance from the samples that leaves no holes among them, even along lines or where they are sparse."""
     # Thinning stops a dense detail grid from setting the reach for the regional samples around it.
     points = points[thinned(points, np.ptp(points, axis=0).max() / np.clip(len(points) ** 0.5, *THINNING_SIDES))]
-    sparse_spacing = np.quantile(KDTree(points).query(points, [min(5, len(points))])[0], 0.98, method="lower")
+    around = Nearest(points)(points, min(AROUND + 1, len(points)))
+    distances, on_line = layout(points, np.arange(len(points)), around)
+    sparse_spacing = np.quantile(distances[:, :5][:, -1], 0.98, method="lower")
     try:
         triangles = Delaunay(points - points.mean(axis=0)).simplices
     except QhullError:
         return float(1.5 * sparse_spacing)
     sides = np.linalg.norm(points[triangles] - points[np.roll(triangles, 1, axis=1)], axis=2)
-    return float(max(1.5 * sparse_spacing, np.median(sides.max(axis=1))))
+    return float(max(1.5 * sparse_spacing, np.median(sides.max(axis=1)), _widest_line_spacing(points[on_line])))
+
+
+def _widest_line_spacing(on_lines: np.ndarray) -> float:
+    """Zero unless the points make up a survey along lines."""
+    blocks = line_blocks(on_lines) if len(on_lines) > 4 * AROUND else []
+    return max((spacing for spacing, members in blocks if is_survey(on_lines[members], spacing)), default=0.0)
 
 
 class Coverage:

@@ -5,7 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
+from .. import defaults, journal
 from .coverage import outwards
+from .crowds import AROUND, layout, uncrowded
 from .nearest import TIE, Nearest
 from .ordinary import krige_from
 from .variogram import Structure, Variogram
@@ -21,6 +23,15 @@ TRIMMED_SHARE = 0.002
 RATIOS = (0.7, 0.5, 0.3)
 # Standard errors by which anisotropy must lower the cross-validation error before it is believed.
 SIGNIFICANCE = 2.0
+# Nuggets to try, as shares of the sill, for a given variogram whose rough part is less than this share.
+TRIAL_NUGGETS, SMOOTH_SHARE = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1), 0.01
+TRIAL_POINTS, TRIAL_PAIRS = 500, 20
+# Kriging is unstable if a nugget halves its squared error, or it overshoots the data by this share of their range.
+UNSTABLE_ERROR, UNSTABLE_OVERSHOOT = 2.0, 0.1
+# It is also unstable if its squared error is this many times what the variogram expects.
+UNSTABLE_SURPRISE = 100
+# The least nugget is then taken whose squared error is within these factors of the expected, and of the lowest.
+SOUND_SURPRISE, NEARLY_BEST = 5, 1.1
 
 
 @dataclass
@@ -73,7 +84,7 @@ class Fitter:
     """The pairs, lag bins and neighbours of a set of points, shared by all fields measured on them."""
 
     def __init__(self, nearest: Nearest) -> None:
-        points = nearest.points
+        self.nearest, points = nearest, nearest.points
         anchors = spread_subset(points, ANCHORS)
         near = nearest(points[anchors], min(NEAR_PAIRS + 1, len(points)))[:, 1:]
         self.check = LeaveOut(points, anchors, near[:, :CHECK_NEIGHBOURS])
@@ -105,20 +116,59 @@ class Fitter:
         self.families = [start + np.arange(RANGES)[:, None] for start in first]
         self.families += [short_and_long + np.array([start, 0]) for start in first]
 
+        # Neighbours on one line say nothing of other directions, so a thinned survey judges the anisotropy.
+        self.thinned: tuple[np.ndarray, Fitter] | None = None
+        on_lines = layout(points, anchors, near[:, :AROUND])[1].mean() > 0.5
+        if on_lines and not (left := uncrowded(nearest)).all():
+            self.thinned = left, Fitter(Nearest(points[left]))
+
     def fit(self, values: np.ndarray, given: Variogram | None = None) -> Fit:
-        """The best variogram for one field. A complete `given` one is only checked; else its anisotropy is kept."""
+        """The best variogram for one field. A complete `given` one is only made stable; else its anisotropy is kept."""
         trimmed = np.clip(values, *np.quantile(values, [TRIMMED_SHARE, 1 - TRIMMED_SHARE]))
         trimmed = trimmed if np.ptp(trimmed) else values
-        halves = 0.5 * (trimmed[self.pairs[0]] - trimmed[self.pairs[1]]) ** 2
-        semivariances = np.maximum(np.bincount(self.bins, halves) / self.counts, 1e-9 * trimmed.var() or 1e-30)
-        variogram = given if given and given.structures else self._choose(trimmed, halves, semivariances, given)
+        halves, semivariances = self._semivariances(trimmed)
+        if given and given.structures:
+            variogram = self._stable(values, given)
+        else:
+            variogram = self._choose(trimmed, halves, semivariances, given)
         predicted, variance = self.check.predict(values, [variogram])[:, 0]
         observed = values[self.check.checked]
-        if variogram is not given:
+        if not (given and given.structures):
             # The sill does not move the estimates, so it is set to make the stated errors the real ones.
             factor = float(np.mean((predicted - observed) ** 2 / np.maximum(variance, 1e-12 * variogram.sill))) or 1.0
             variogram, variance = variogram.scaled(factor), variance * factor
         return Fit(variogram, self.lags, semivariances, observed, predicted, np.sqrt(variance))
+
+    def _semivariances(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of each pair, and of each lag."""
+        halves = 0.5 * (values[self.pairs[0]] - values[self.pairs[1]]) ** 2
+        return halves, np.maximum(np.bincount(self.bins, halves) / self.counts, 1e-9 * values.var() or 1e-30)
+
+    def _stable(self, values: np.ndarray, given: Variogram) -> Variogram:
+        """The variogram, with more nugget if it is so smooth that differences between close samples make it swing."""
+        if _smooth_sill(given) < (1 - SMOOTH_SHARE) * given.sill:
+            return given
+        points = self.nearest.points
+        count = min(defaults.NEIGHBOURS + 1, len(points))
+        # One pair is enough to ruin the ground around it, so the samples near the steepest pairs are checked too.
+        closest = self.nearest(points, 2)[:, 1]
+        slopes = np.abs(values - values[closest]) / np.hypot(*(points - points[closest]).T)
+        suspects = self.nearest(points[np.argsort(slopes)[-TRIAL_PAIRS:]], min(count, CHECK_NEIGHBOURS))
+        checked = np.union1d(spread_subset(points, TRIAL_POINTS), suspects)
+        trials = [replace(given, nugget=max(given.nugget, share * given.sill)) for share in TRIAL_NUGGETS]
+        check = LeaveOut(points, checked, self.nearest(points[checked], count)[:, 1:])
+        predicted, variances = check.predict(values, trials)
+        errors = np.nan_to_num(((predicted - values[checked]) ** 2).mean(axis=1), nan=np.inf)
+        overshoots = np.maximum(predicted.max(axis=1) - values.max(), values.min() - predicted.min(axis=1))
+        bounded = overshoots <= max(UNSTABLE_OVERSHOOT * np.ptp(values), overshoots[errors.argmin()])
+        # Along a closely sampled line the errors stay small, and only their size against the expected gives warning.
+        expected = values.var() * np.maximum(variances.mean(axis=1) / [trial.sill for trial in trials], 1e-10)
+        if bounded[0] and errors[0] <= min(UNSTABLE_ERROR * errors.min(), UNSTABLE_SURPRISE * expected[0]):
+            return given
+        sound = bounded & (errors <= SOUND_SURPRISE * expected)
+        if not sound.any():
+            return trials[-1]
+        return trials[int(np.argmax(sound & (errors <= NEARLY_BEST * errors[sound].min())))]
 
     def _choose(
         self, values: np.ndarray, halves: np.ndarray, semivariances: np.ndarray, given: Variogram | None
@@ -140,6 +190,21 @@ class Fitter:
         best, best_errors = self._better(values, best, best_errors, candidates, 1.0)
         if given:
             return best
+        if not self.thinned:
+            return self._anisotropic(values, best, best_errors, halves, semivariances)
+        left, fitter = self.thinned
+        errors = fitter.check.errors(values[left], [best])[0]
+        return fitter._anisotropic(values[left], best, errors, *fitter._semivariances(values[left]))
+
+    def _anisotropic(
+        self,
+        values: np.ndarray,
+        best: Variogram,
+        best_errors: np.ndarray,
+        halves: np.ndarray,
+        semivariances: np.ndarray,
+    ) -> Variogram:
+        """`best`, stretched the way that pairs differ least if that is clearly better."""
         cosine, sine = self.directions @ (np.minimum(halves / semivariances[self.bins], 9) - 1)
         azimuth = float(np.degrees(np.arctan2(-sine, -cosine)) / 2 % 180)
         candidates = [_elongated(best, azimuth, ratio) for ratio in RATIOS]
@@ -175,9 +240,21 @@ class Fitter:
         return replace(fitted, nugget=max(nugget, _least_nugget(fitted, semivariances)))
 
 
+def warn_of_added_nuggets(fits: dict[str, Fit], given: Variogram) -> None:
+    if raised := [f"{fit.variogram.nugget:.3g} for '{name}'" for name, fit in fits.items() if fit.variogram != given]:
+        journal.warn(
+            "Close samples differ by more than so smooth a variogram allows, which would make the estimates swing. "
+            f"Its nugget is raised to {journal.listing(raised)}."
+        )
+
+
+def _smooth_sill(variogram: Variogram) -> float:
+    return sum(sill for model, sill, _ in variogram.structures if model in ("gaussian", "cauchy"))
+
+
 def _least_nugget(variogram: Variogram, semivariances: np.ndarray) -> float:
     """Smooth models overshoot wildly between close points unless they have some nugget."""
-    smooth = sum(sill for model, sill, _ in variogram.structures if model in ("gaussian", "cauchy"))
+    smooth = _smooth_sill(variogram)
     return float(max(1e-4 * smooth, 0.01 * semivariances[0])) if smooth else 0.0
 
 

@@ -1,19 +1,20 @@
 """Kriging for readings that are dense along lines and sparse across them."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import Delaunay, KDTree, QhullError
 
 from .. import journal
 from ..errors import InputError
 from ..tiling import threaded
-from .coverage import Coverage, group_means, square_numbers, thinned
+from .coverage import Coverage, group_means
 from .fitting import LeaveOut, spread_subset
+from .line_blocks import Block, line_blocks, near_members, square_numbers, thinned
 from .nearest import Nearest
 from .ordinary import krige_from
 from .variogram import Structure, Variogram, stretches
 
-PATCHES, PATCH_POINTS = 15, 1500
 STEPS_PER_SPACING = 5
 REACH_SPACINGS = 3
 NEAR, FAR = 16, 12
@@ -26,25 +27,33 @@ ELONGATION = 4.0
 # Variograms mix a rough part with a smooth one, like the field of buried sources. Ranges are in line spacings.
 ROUGH_RANGE, SMOOTH_RANGES, ROUGH_SHARES, NUGGET = 10, (3, 6, 12), (1, 0.1, 0.003), 0.01
 CHUNK = 16_384
+# A block is kriged from the readings within this many of its spacings, whichever block they are in.
+MARGIN_SPACINGS = 5
+# A block gives way to wider lines where the centre of its nearest few readings is this many spacings to one side.
+FADE_POINTS, FADE_SPACINGS = 12, (0.8, 1.6)
+# The cell size suits the closest lines if they have this share of the readings, or if the survey covers no more than
+# this many squares of their spacing.
+LEADING_SHARE, MODEST_SQUARES = 0.25, 300_000
 
 
 def line_spacing(points: np.ndarray) -> float:
-    """The usual distance between lines, from the triangles that span them."""
-    points = points[thinned(points, np.ptp(points, axis=0).max() / 10_000)]
-    tree, spacings = KDTree(points, balanced_tree=False), []
-    for anchor in np.linspace(0, len(points) - 1, PATCHES).astype(int):
-        patch = points[tree.query(points[anchor], min(PATCH_POINTS, len(points)))[1]] - points[anchor]
-        try:
-            corners = patch[Delaunay(patch).simplices]
-        except QhullError:
-            continue
-        sides = corners - np.roll(corners, 1, axis=1)
-        areas = np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0])
-        middle_sides = np.sort(np.linalg.norm(sides, axis=2), axis=1)[:, 1]
-        spacings.append(np.quantile(middle_sides, 0.5, weights=np.sqrt(areas), method="inverted_cdf"))
-    if not spacings or np.linalg.eigvalsh(np.cov(points.T))[0] < (0.2 * np.median(spacings)) ** 2:
+    """The spacing that a grid of these readings should resolve."""
+    return _leading_spacing(points, _blocks(points))
+
+
+def _blocks(points: np.ndarray) -> list[Block]:
+    if not (blocks := line_blocks(points)):
         raise InputError("The readings lie along a single line, which cannot be gridded.")
-    return float(np.median(spacings))
+    return blocks
+
+
+def _leading_spacing(points: np.ndarray, blocks: list[Block]) -> float:
+    shares, area = np.cumsum([len(block.members) for block in blocks]) / len(points), np.ptp(points, axis=0).prod()
+    return next(
+        spacing
+        for (spacing, _), share in zip(blocks, shares, strict=True)
+        if share >= LEADING_SHARE or area <= MODEST_SQUARES * spacing**2
+    )
 
 
 class Neighbourhoods:
@@ -69,20 +78,70 @@ class Neighbourhoods:
 
 
 class LineKriging:
-    """Averages readings over short stretches, and kriges each target from several lines, along the local strike."""
+    """Kriges each block of lines at its own spacing, and blends the blocks where they meet."""
 
     def __init__(
         self, points: np.ndarray, values: np.ndarray, lines: np.ndarray | None = None, max_distance: float | None = None
     ) -> None:
-        self.spacing, self.origin = line_spacing(points), points.min(axis=0)
+        blocks = _blocks(points)
+
+        def prepare(block: Block) -> BlockKriging:
+            if len(blocks) == 1:
+                return BlockKriging(points, values, lines, block.spacing, np.ones(len(points), bool), max_distance)
+            own, used = (
+                np.zeros(len(points), bool),
+                near_members(points, block.members, MARGIN_SPACINGS * block.spacing),
+            )
+            own[block.members] = True
+            labels = None if lines is None else lines[used]
+            return BlockKriging(points[used], values[used], labels, block.spacing, own[used], max_distance)
+
+        self.spacing, self.blocks = _leading_spacing(points, blocks), journal.staged_map(prepare, blocks)
+
+    def __call__(self, targets: np.ndarray) -> np.ndarray:
+        """(estimate or relative variance, 1, target), NaN far from the lines."""
+        if len(self.blocks) == 1:
+            return self.blocks[0](targets)
+        total, weights, unclaimed = np.zeros((2, 1, len(targets))), np.zeros(len(targets)), np.ones(len(targets))
+        for block in self.blocks:
+            wanted = np.flatnonzero(unclaimed)
+            result = block(targets[wanted])
+            covered = np.isfinite(result[0, 0])
+            wanted, result = wanted[covered], result[..., covered]
+            claim = 1.0 if block is self.blocks[-1] else block.claim(targets[wanted])
+            # Where no block has a claim, the widest lines that reach there decide.
+            weight = unclaimed[wanted] * (claim + 1e-6 * (block.spacing / self.blocks[-1].spacing) ** 2)
+            total[..., wanted] += weight * result
+            weights[wanted] += weight
+            unclaimed[wanted] *= 1 - claim
+        with np.errstate(invalid="ignore"):
+            return (total / weights).astype(np.float32)
+
+
+class BlockKriging:
+    """Averages readings over short stretches, and kriges each target from several lines, along the local strike."""
+
+    def __init__(
+        self,
+        points: np.ndarray,
+        values: np.ndarray,
+        lines: np.ndarray | None,
+        spacing: float,
+        own: np.ndarray,
+        max_distance: float | None,
+    ) -> None:
+        """It covers the ground of its `own` points. The others lie around that."""
+        self.spacing, self.origin = spacing, points.min(axis=0)
         squares = square_numbers(points, self.spacing / STEPS_PER_SPACING)
         _, first, groups = np.unique(squares, return_index=True, return_inverse=True)
         self.points, self.values = (
             group_means(groups, (points - self.origin).T).T.copy(),
             group_means(groups, values[None]),
         )
+        self.own = np.flatnonzero(np.bincount(groups, own))
         self.neighbourhoods = Neighbourhoods(self.points, self.spacing)
-        self.coverage = Coverage(self.neighbourhoods.nearest, max_distance, REACH_SPACINGS * self.spacing)
+        nearest_own = self.neighbourhoods.nearest if own.all() else Nearest(self.points[self.own])
+        self.coverage = Coverage(nearest_own, max_distance, REACH_SPACINGS * self.spacing)
         journal.progress(0.2)
         self.variogram = self._choose_variogram(None if lines is None else lines[first])
         with journal.stage(0.3, 1):
@@ -93,7 +152,7 @@ class LineKriging:
 
         A fit to binned pairs would mislead: readings crowd where the field is steep.
         """
-        checked = np.sort(spread_subset(self.points, CHECKS))
+        checked = self.own[np.sort(spread_subset(self.points[self.own], CHECKS))]
         count = min(CHECK_CANDIDATES, len(self.points))
         near = self.neighbourhoods.nearest(self.points[checked], count)
         distances = np.hypot(*(self.points[near] - self.points[checked, None]).T).T
@@ -144,6 +203,16 @@ class LineKriging:
         ratios = 1 / (1 + (ELONGATION - 1) * (cosine**2 + sine**2) / total**2)
         return stretches(-np.degrees(np.arctan2(sine, cosine)) / 2, ratios) * np.sqrt(ratios)[:, None, None]
 
+    @cached_property
+    def sparse_own(self) -> Nearest:
+        points = self.points[self.own]
+        return Nearest(points[thinned(points, self.spacing)])
+
+    def claim(self, targets: np.ndarray) -> np.ndarray:
+        """1 among the block's lines, falling to 0 outside them."""
+        targets, sparse = targets - self.origin, self.sparse_own
+        centres = sparse.points[sparse(targets, min(FADE_POINTS, len(sparse.points)))].mean(axis=1)
+        return np.interp(np.hypot(*(centres - targets).T) / self.spacing, FADE_SPACINGS, (1, 0))
+
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        """(estimate or relative variance, 1, target), NaN far from the lines."""
         return self._krige(targets - self.origin, True)

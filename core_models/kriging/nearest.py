@@ -15,9 +15,9 @@ NOWHERE = 1e100
 
 
 class Nearest:
-    """A k-d tree whose node n has the children 2n and 2n + 1."""
+    """A k-d tree whose node n has the children 2n and 2n + 1. A point's handicap multiplies the distances to it."""
 
-    def __init__(self, points: np.ndarray) -> None:
+    def __init__(self, points: np.ndarray, handicaps: np.ndarray | None = None) -> None:
         self.points, leaves = np.ascontiguousarray(points, float), 1 << (len(points) // LEAF).bit_length()
         places = np.full((2, leaves * -(-len(points) // leaves)), np.nan)
         places[:, : len(points)] = points.T
@@ -30,11 +30,13 @@ class Nearest:
                 longest, size = parts[np.argmax(high - low, axis=0), np.arange(nodes)], parts.shape[2]
                 order = (np.argpartition(longest, size // 2) + size * np.arange(nodes)[:, None]).ravel()
                 places, self.owners = places.take(order, axis=1), self.owners[order]
-        self.places = np.nan_to_num(places, nan=NOWHERE)
+        factors = np.ones(len(self.owners))
+        factors[: len(points)] = 1 if handicaps is None else handicaps**2
+        self.places = np.vstack([np.nan_to_num(places, nan=NOWHERE), factors[self.owners]])
         self.boxes = np.nan_to_num(np.hstack(boxes).T.copy(), nan=NOWHERE)
 
     def __call__(self, targets: np.ndarray, count: int) -> np.ndarray:
-        """(target, count) indices, nearest first. There must be that many points."""
+        """(target, count) indices, nearest first. There must be that many points, and no handicap below 1."""
         return self._search(targets, count, NOWHERE / 10)[0]
 
     def distances(self, targets: np.ndarray, limit: float) -> np.ndarray:
@@ -47,6 +49,11 @@ class Nearest:
         targets = np.ascontiguousarray(targets, float)
         _search(self.places, self.owners, self.boxes, targets, float(limit) ** 2, found, squares)
         return found, squares
+
+
+@inlined
+def _square(places: np.ndarray, slot: int, x: float, y: float) -> float:
+    return ((places[0, slot] - x) ** 2 + (places[1, slot] - y) ** 2) * places[2, slot]
 
 
 @inlined
@@ -86,7 +93,7 @@ def _search(
         for entry in range(count):
             slot = slots[entry]
             if slot >= 0:
-                square = (places[0, slot] - x) ** 2 + (places[1, slot] - y) ** 2
+                square = _square(places, slot, x, y)
                 held[slot] = square < limit
                 if square < limit:
                     _insert(squares, slots, owners, kept, square, slot)
@@ -106,7 +113,7 @@ def _search(
             if not gap <= bound or node < leaves:
                 continue
             for slot in range((node - leaves) * size, (node - leaves + 1) * size):
-                square = (places[0, slot] - x) ** 2 + (places[1, slot] - y) ** 2
+                square = _square(places, slot, x, y)
                 if (square <= bound) & ~held[slot]:
                     held[slot] = True
                     _insert(squares, slots, owners, count, square, slot)

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from .. import defaults
 from ..errors import InputError
+from .crowds import Crowds
 from .nearest import Nearest
 from .solver import JITTER, krige_sets
 from .variogram import Variogram
@@ -40,11 +41,12 @@ def krige_from(
     neighbours: np.ndarray,
     local_stretches: np.ndarray | None = None,
     keys: np.ndarray | None = None,
+    extra_variances: np.ndarray | None = None,
 ) -> np.ndarray:
     """(estimate or variance, field, target) from the points that `neighbours` lists for each target.
 
     Targets with equal `keys` must have the same neighbours. `local_stretches` gives each target
-    an anisotropy of its own.
+    an anisotropy of its own. `extra_variances`, shaped like the values, are added to the sill at each point.
     """
     order = np.arange(len(targets)) if keys is None else np.argsort(keys)
     starts = order if keys is None else np.flatnonzero(np.r_[True, np.diff(keys[order]) != 0])
@@ -58,6 +60,7 @@ def krige_from(
     krige_sets(
         np.ascontiguousarray(points, float),
         np.ascontiguousarray(values, float),
+        np.empty((0, 0)) if extra_variances is None else extra_variances,
         np.ascontiguousarray(neighbours, np.int64),
         starts[largest_first],
         counts[largest_first],
@@ -72,21 +75,23 @@ def krige_from(
 
 
 class LocalKriging:
-    """Each estimate uses its nearest points."""
+    """Each estimate uses its nearest points, which in crowds are composites of several."""
 
     def __init__(self, nearest: Nearest, values: np.ndarray, variograms: Sequence[Variogram], neighbours: int) -> None:
-        self.nearest = nearest
+        self.crowds, self.neighbours = Crowds(nearest), neighbours
         # Fields that are stretched alike share their distances when they follow one another.
         self.order = np.argsort([variogram.ratio for variogram in variograms], kind="stable")
-        self.values, self.variograms = values[self.order], [variograms[field] for field in self.order]
-        self.neighbours = neighbours
+        self.values, self.variograms = self.crowds.values(values[self.order]), [variograms[i] for i in self.order]
+        self.extras = self.crowds.extra_variances(self.variograms)
         # The sum of these identifies a set of points, whatever their order.
-        self.tokens = np.random.default_rng(0).integers(2**64, size=len(nearest.points), dtype=np.uint64)
+        self.tokens = np.random.default_rng(0).integers(2**64, size=len(self.crowds.points), dtype=np.uint64)
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        nearest = self.nearest(targets, self.neighbours)
-        keys = self.tokens[nearest].sum(axis=1)
-        result = krige_from(self.nearest.points, self.values, self.variograms, targets, nearest, keys=keys)
+        near = self.crowds(targets, self.neighbours)
+        keys = self.tokens[near].sum(axis=1)
+        result = krige_from(
+            self.crowds.points, self.values, self.variograms, targets, near, keys=keys, extra_variances=self.extras
+        )
         return result[:, np.argsort(self.order)]
 
 

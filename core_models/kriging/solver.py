@@ -110,6 +110,7 @@ def _rows(count: int) -> np.ndarray:
 def krige_sets(
     points: np.ndarray,
     values: np.ndarray,
+    extra_variances: np.ndarray,
     sets: np.ndarray,
     starts: np.ndarray,
     counts: np.ndarray,
@@ -124,14 +125,14 @@ def krige_sets(
 
     Set s serves the `counts[s]` targets that `order` lists from `starts[s]`; larger counts come first. `sets` has each
     target's points. `stretches[field, target]`, or `[field, 0]` for all, is the 2 x 2 matrix that makes distances
-    isotropic.
+    isotropic. `extra_variances` is shaped like `values`, or empty.
     """
     size = sets.shape[1]
     # An odd pitch spreads a column over the cache. Under the covariances lie ones, the data, and the targets' rows.
     pitch, asked = size | 1, size + 1 + BLOCK
     ones, data = size * pitch, (size + 1) * pitch
     matrix, distances = _rows((asked + BLOCK) * pitch), _rows((asked + BLOCK) * pitch)
-    places, stretch, answers = _rows(2 * size + 2), _rows(4), _rows(2)
+    places, stretch, answers, extras = _rows(2 * size + 2), _rows(4), _rows(2), _rows(size)
     members, served = np.empty(LANES, np.int64), np.empty((BLOCK, LANES), np.int64)
     near = np.empty((size, LANES), np.int64)
     for batch in range(0, len(starts), LANES):
@@ -154,8 +155,11 @@ def krige_sets(
                 store(matrix, ones + i, 1)
                 for lane in range(LANES):
                     matrix[data + i, lane] = values[field, near[i, lane]]
+                if len(extra_variances):
+                    for lane in range(LANES):
+                        extras[i, lane] = extra_variances[field, near[i, lane]]
             for column in range(size):
-                rest = sill * (1 + JITTER) - _dot(matrix, column * pitch, column * pitch, column)
+                rest = sill * (1 + JITTER) + load(extras, column) - _dot(matrix, column * pitch, column * pitch, column)
                 store(matrix, column * pitch + column, 1 / root(if_below(rest, sill * JITTER, sill * JITTER, rest)))
                 for row in range(column + 1, size + 2, BLOCK):
                     _eliminate(matrix, row, pitch, column)
@@ -173,8 +177,9 @@ def krige_sets(
                     row = (asked + turn) * pitch
                     _measure(places, size, size, stretch, distances, row)
                     _covariances(distances, shape, matrix, row, size)
-                    for i in range(row, row + size):
-                        store(matrix, i, if_below(load(distances, i), COINCIDENT, sill, load(matrix, i)))
+                    for i in range(size):
+                        own_variance, covariance = sill + load(extras, i), load(matrix, row + i)
+                        store(matrix, row + i, if_below(load(distances, row + i), COINCIDENT, own_variance, covariance))
                 for column in range(size):
                     _eliminate(matrix, asked, pitch, column)
                 for turn in range(turns):

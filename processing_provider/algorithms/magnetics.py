@@ -85,6 +85,8 @@ class GridFlightLines(Magnetic):
 
     Each cell is kriged from several lines, and along the local strike, so that a dyke crossing the lines stays a
     dyke and does not break into beads. The lines must already be levelled.
+
+    Blocks flown at different spacings can be gridded together, and each keeps its own detail.
     """
 
     title = "Grid flight lines"
@@ -107,6 +109,8 @@ class ReduceToPole(Magnetic):
 
     Give the field's inclination and declination, or the survey date to look them up in the IGRF. Below about 20
     degrees of inclination, features that strike north-south are restored only in part, which keeps stripes away.
+
+    On a grid hundreds of kilometres across, give the date: the direction then follows the ground.
     """
 
     title = "Reduce to the pole"

@@ -1,11 +1,16 @@
 """Gridding and importing flight lines."""
 
+import re
+
 import geopandas
 import numpy as np
 import pandas as pd
+import pyproj
 import pytest
 
 from core_models.errors import InputError
+from core_models.kriging.line_blocks import line_blocks
+from core_models.kriging.lines import LineKriging
 from core_models.tasks import gridflightlines, importlines
 from tests.analytic import NORTH, UTM, WEST, dipoles
 from tests.builders import centres_of, describe, read, sample, write_shapes
@@ -44,6 +49,70 @@ def test_an_oblique_dyke_does_not_break_into_beads(tmp_path):
     crest = sample(tmp_path / "g.tif", through + np.linspace(-2500, 2500, 300)[:, None] * [normal[1], -normal[0]])
     assert crest.min() > 0.9 * crest.max()
     assert crest.mean() > 90
+
+
+def block(west, east, spacing, south=-3000, north=3000):
+    return np.stack(np.meshgrid(np.arange(west, east + 1, spacing), np.arange(south, north + 1, 10.0)), -1).reshape(
+        -1, 2
+    )
+
+
+def broad_and_narrow(points):
+    """A broad field everywhere, and anomalies 150 m across that only close lines can see."""
+    east, north = points.T
+    patch = np.exp(-(((east + 500) / 400) ** 8) - (north / 400) ** 8)
+    return 100 * np.sin(east / 700 + 1) * np.cos(north / 900) + 30 * patch * np.sin(east / 48) * np.sin(north / 48)
+
+
+LAYOUTS = {
+    "mostly close": [block(-2000, -50, 50), block(0, 4000, 400)],
+    "mostly wide": [block(-1000, -50, 50, -500, 500), block(-8000, 8000, 400)],
+    "three spacings": [block(-1000, -50, 50), block(0, 1950, 150), block(2400, 8000, 700)],
+}
+
+
+@pytest.mark.parametrize(
+    ("layout", "degrees"), [("mostly close", 0), ("mostly close", 40), ("mostly wide", 15), ("three spacings", 0)]
+)
+def test_each_block_is_gridded_at_its_own_spacing(layout, degrees):
+    def turned(points):
+        return (points @ (1, 1j) * np.exp(1j * np.radians(degrees)))[:, None].view(float)
+
+    points, rng = np.vstack(LAYOUTS[layout]), np.random.default_rng(0)
+    kriging = LineKriging(turned(points), broad_and_narrow(points), points[:, 0])
+    assert kriging.spacing == pytest.approx(50, rel=0.1)
+    assert len(kriging.blocks) == len(LAYOUTS[layout])
+    close, wide = rng.uniform((-900, -400), (-100, 400), (2000, 2)), rng.uniform((0, -2900), (4000, 2900), (2000, 2))
+    for targets, error in ((close, 1), (wide, 4)):
+        assert (kriging(turned(targets))[0, 0] - broad_and_narrow(targets)).std() < error
+    seam = np.column_stack([np.arange(-300, 1000, 2.0), np.full(650, 1500)])
+    assert np.abs(kriging(turned(seam))[0, 0] - broad_and_narrow(seam)).max() < 2
+    assert np.isnan(kriging(turned(np.array([[3000.0, 6000]])))).all()
+
+
+def test_both_blocks_are_named_and_the_cells_suit_the_closer(tmp_path, log):
+    points = np.vstack([block(-1000, -50, 50, -1000, 1000), block(0, 2000, 400, -1000, 1000)])
+    source = write_shapes(tmp_path / "l.gpkg", points + np.array([WEST, NORTH]), nt=broad_and_narrow(points))
+    gridflightlines.run(source, "nt", tmp_path / "g.tif")
+    assert describe(tmp_path / "g.tif").res[0] < 16
+    assert np.isfinite(read(tmp_path / "g.tif")).all()
+    assert re.search(r"about 5\d m and 40\d m apart", log.text)
+
+
+def test_loose_ends_of_tie_lines_and_a_transit_make_no_block():
+    ties, transit = block(-3000, 3000, 1000, -3400, 3400)[:, ::-1], block(0, 0, 1, 3000, 9000)
+    [only] = line_blocks(np.vstack([block(-3000, 3000, 100), ties, transit]))
+    assert only.spacing == pytest.approx(100, rel=0.1)
+
+
+def test_britain_has_one_closely_flown_block(data):
+    table = pd.read_csv(data / "flight-lines" / "britain-magnetic.csv.xz", usecols=["longitude", "latitude"])
+    points = np.column_stack(pyproj.Proj("EPSG:32630")(table.longitude, table.latitude))
+    close, wide, *sparser = line_blocks(points)
+    assert close.spacing < 600
+    assert (table.latitude[close.members] < 51.3).mean() > 0.95
+    assert wide.spacing == pytest.approx(2000, rel=0.05)
+    assert sum(len(block.members) for block in sparser) < 0.01 * len(points)
 
 
 def test_a_single_line_is_refused(tmp_path):
