@@ -1,4 +1,4 @@
-"""A magnetic raster as a spectrum, and the field direction on its grid."""
+"""A magnetic raster as a spectrum."""
 
 import math
 
@@ -6,10 +6,8 @@ import numpy as np
 import psutil
 from rasterio.enums import Resampling
 
-from .. import defaults, journal
-from ..errors import InputError, require_choice
-from ..magnetics.filters import Direction
-from ..magnetics.igrf import field_direction
+from .. import journal
+from ..errors import InputError
 from ..magnetics.spectrum import Spectrum
 from ..tiling import Tile
 from . import crs as systems
@@ -42,27 +40,3 @@ def _distortion(grid: Grid) -> float:
         return 0.0
     corner, middle = grid.part(Tile(0, 0, 1, 1)).steps(), grid.steps()
     return float(np.abs(corner - middle).max() / np.abs(middle).max())
-
-
-def direction_on(
-    grid: Grid, inclination: float | None, declination: float | None, north: str, survey_date: str = ""
-) -> Direction | None:
-    """A direction with its declination from the grid's north: as given, else from the IGRF, else None."""
-    require_choice("NORTH", north, defaults.NORTHS)
-    if (inclination is None) != (declination is None):
-        raise InputError("Give both an inclination and a declination, or neither.")
-    if inclination is None or declination is None:
-        if not survey_date:
-            return None
-        if grid.crs is None:
-            raise InputError("The grid has no CRS, so the field cannot be looked up from SURVEY_DATE. Set its CRS.")
-        inclination, declination = field_direction(*systems.longitude_latitude(grid.crs, grid.bounds), survey_date)
-        journal.info(f"IGRF on {survey_date}: inclination {inclination:.2f}, declination {declination:.2f}.")
-        north = "true"
-    # Where map distances are not ground distances, the spectrum is already laid out by true north.
-    if north == "true" and systems.metres_per_unit(grid.crs, grid.bounds):
-        turn = systems.grid_north(grid.crs, grid.bounds)
-        if abs(turn) > 0.05:
-            journal.info(f"Grid north is {turn:.2f} degrees east of true north; the declination allows for it.")
-        declination -= turn
-    return Direction(inclination, declination)

@@ -13,7 +13,7 @@ from ..geochemistry.levelling import Leveller
 from ..tiling import threaded
 from . import drift as drifts
 from .coverage import Coverage, group_means, merge_groups, outwards
-from .fitting import Fit, Fitter
+from .fitting import Fit, Fitter, warn_of_added_nuggets
 from .nearest import Nearest
 from .ordinary import Estimator, ordinary_kriging
 from .variogram import Variogram
@@ -121,6 +121,8 @@ class SurveyKriging:
                 else ordinary_kriging(nearest, rows, variograms, neighbours)
             )
             self.parts.append((members, Coverage(nearest, max_distance), estimator))
+        if given and given.structures:
+            warn_of_added_nuggets(self.fits, given)
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
         """(estimate or standard deviation, field, target), NaN far from a field's samples."""

@@ -41,7 +41,12 @@ def run(
     lines = readings.features.texts(line_field)[readings.rows][known] if line_field else None
     with journal.stage(0.05, 0.4):
         kriging = LineKriging(readings.metres(crs)[known], column.values[known], lines, max_distance)
-    journal.info(f"Lines are about {kriging.spacing:,.0f} m apart.")
+    spacings = " and ".join(f"{block.spacing:,.0f} m" for block in kriging.blocks)
+    journal.info(f"Lines are about {spacings} apart{', in different blocks' * (len(kriging.blocks) > 1)}.")
+    if not (cell_size or template) and (closest := kriging.blocks[0].spacing) < kriging.spacing:
+        journal.info(
+            f"To resolve the closest lines, give their EXTENT and a CELL_SIZE of {closest / CELLS_PER_SPACING:.0f} m."
+        )
     with journal.stage(0.4, 1):
         write_estimates(kriging, grid, crs, [name], output)
     return {"line_spacing": kriging.spacing}
