@@ -30,8 +30,9 @@ env: .conda/ready .venv/ready
 		$(UV) venv --quiet --clear --no-project --python .conda-python/bin/python .venv; }
 
 # As in the installer, PyPI's much larger torch serves where PyTorch's own server cannot be reached.
-.venv/ready: .venv/pyvenv.cfg requirements.txt requirements-dev.txt
+.venv/ready: .venv/pyvenv.cfg requirements.txt requirements-dev.txt pyproject.toml
 	$(INSTALL) --torch-backend auto || $(INSTALL)
+	$(UV) pip install --quiet --python $(ENGINE) --no-deps --editable .
 	touch $@
 
 ifneq ($(CONDA),)
@@ -47,7 +48,7 @@ endif
 test: lint test-engine test-qgis
 
 test-engine: env
-	$(BESIDE_QGIS) -m pytest -n 2 --dist loadfile tests/engine tests/command_line
+	$(BESIDE_QGIS) -m pytest -n 2 --dist loadfile tests --ignore tests/in_qgis
 
 test-qgis: env
 	$(IN_QGIS) python -m pytest tests/in_qgis
@@ -64,7 +65,7 @@ zip:
 	$(PYTHON) -m scripts.package dist/gossan.zip
 
 reference: env
-	$(IN_QGIS) python -m scripts.reference
+	$(ENGINE) -m scripts.reference
 
 .conda-peers/ready: benchmarks/peers.yml
 	rm -rf .conda-peers

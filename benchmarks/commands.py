@@ -42,9 +42,9 @@ def ours(profile: Profile, algorithm: str, **parameters: object) -> Cost:
 
 
 @contextmanager
-def running_qgis(profile: Profile) -> Iterator[Callable[..., float]]:
+def running_qgis() -> Iterator[Callable[..., float]]:
     """A function that runs an algorithm in a QGIS that stays open, and gives the seconds that it took."""
-    command = [ROOT / ".conda" / "bin" / "python", "-m", "benchmarks.qgis_session", profile.plugins]
+    command = [ROOT / ".conda" / "bin" / "python", "-m", "benchmarks.qgis_session"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT) as qgis:
 
         def run(algorithm: str, **parameters: object) -> float:

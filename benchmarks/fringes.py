@@ -14,17 +14,18 @@ import pandas as pd
 from scipy.spatial import KDTree
 from skimage.draw import polygon2mask
 
-from core_models.defaults import MIN_FRINGE, Imaging
-from core_models.files.hrtem import Micrograph
-from core_models.files.models import load_model
-from core_models.fringes.classical import classical_fringes
-from core_models.fringes.field import Field
-from core_models.fringes.lines import Line, Points, clipped, length
-from core_models.fringes.matching import TOLERANCE, compare
-from core_models.fringes.measures import measure
-from core_models.fringes.model import FringeModel
-from core_models.simulation.fringes import Carbon, grow_specimen, photograph
-from core_models.tasks import simulatefringes
+from gossan.core_models.fringes.classical import classical_fringes
+from gossan.core_models.fringes.field import Field
+from gossan.core_models.fringes.hrtem import Micrograph
+from gossan.core_models.fringes.lines import Line, Points, clipped, length
+from gossan.core_models.fringes.matching import TOLERANCE, compare
+from gossan.core_models.fringes.measures import measure
+from gossan.core_models.fringes.model import FringeModel
+from gossan.core_models.fringes.simulation import Carbon, grow_specimen, photograph
+from gossan.core_models.fringes.tasks import simulatefringes
+from gossan.core_models.learning.model_file import load_model
+from gossan.core_models.specs.defaults import MIN_FRINGE
+from gossan.core_models.specs.fringes import Imaging
 from scripts.profile import Profile
 
 from . import DATA

@@ -13,19 +13,19 @@ from importlib.util import find_spec
 import numpy as np
 import torch
 
-from core_models import training
-from core_models.defaults import Training
-from core_models.devices import choose_device, reduced_precision
-from core_models.micrographs.published_network import PublishedUNet
-from core_models.networks.tiled import tiled_scores
-from core_models.networks.unet import UNet, train_unet
-from core_models.prospectivity.labels import make_labels
-from core_models.prospectivity.learning import restore_scorer
-from core_models.simulation.spectra import ABSORPTIONS, simulate_spectrum
-from core_models.spectra.bands import general_bands
-from core_models.spectra.learning import Lessons
-from core_models.spectra.library import Library
-from core_models.spectra.variation import FINE
+from gossan.core_models.learning import training
+from gossan.core_models.learning.devices import choose_device, reduced_precision
+from gossan.core_models.learning.networks.tiled import tiled_scores
+from gossan.core_models.learning.networks.unet import UNet, train_unet
+from gossan.core_models.micrographs.published_network import PublishedUNet
+from gossan.core_models.prospectivity.labels import make_labels
+from gossan.core_models.prospectivity.learning import restore_scorer
+from gossan.core_models.specs.prospectivity import Training
+from gossan.core_models.spectra.bands import general_bands
+from gossan.core_models.spectra.learning import Lessons
+from gossan.core_models.spectra.library import Library
+from gossan.core_models.spectra.simulation import ABSORPTIONS, simulate_spectrum
+from gossan.core_models.spectra.variation import FINE
 
 from .paper_stack import SHAPE, learner_for, timed, whole_block
 
@@ -97,8 +97,8 @@ def check_family(run: Callable[[torch.device], np.ndarray]) -> bool:
 
 def check_mask_rcnn(gpu: torch.device) -> bool:
     """Briefly trained detectors differ too much to compare, so one is trained, and then run on each device."""
-    from core_models.fringes.examples import simulated_examples
-    from core_models.fringes.model import new_finder
+    from gossan.core_models.fringes.examples import simulated_examples
+    from gossan.core_models.fringes.model import new_finder
 
     rng = np.random.default_rng(0)
     with training.seeded(0):

@@ -5,7 +5,7 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-from core_models import api
+from gossan.core_models.engine import api
 from scripts.profile import Profile
 
 from .commands import ours, run_parts, running_qgis
@@ -15,7 +15,7 @@ from .workload import every_algorithm
 
 def table(profile: Profile, folder: Path, size: float) -> None:
     print("Algorithm | qgis_process | Running QGIS | Python")
-    with running_qgis(profile) as run, ProcessPoolExecutor(1, get_context("spawn")) as script:
+    with running_qgis() as run, ProcessPoolExecutor(1, get_context("spawn")) as script:
         for name, parameters in every_algorithm(folder, size):
             command = ours(profile, name, **parameters)
             desktop = run(name, **parameters)

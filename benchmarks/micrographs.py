@@ -10,12 +10,12 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
-from core_models.files.labelled_photographs import read_labelled
-from core_models.files.models import load_model
-from core_models.micrographs.evaluation import Trial, pooled, summary
-from core_models.micrographs.model import Segmenter
-from core_models.micrographs.photograph import Photograph
-from core_models.tiling import tiles
+from gossan.core_models.geo.tiling import tiles
+from gossan.core_models.learning.model_file import load_model
+from gossan.core_models.micrographs.evaluation import Trial, pooled, summary
+from gossan.core_models.micrographs.labelled_photographs import read_labelled
+from gossan.core_models.micrographs.model import Segmenter
+from gossan.core_models.micrographs.photograph import Photograph
 from scripts.profile import Profile
 
 from . import DATA

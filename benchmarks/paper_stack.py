@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from core_models.defaults import Training
-from core_models.evidence.band import Band
-from core_models.evidence.census import take_census
-from core_models.prospectivity.learning import Learner
-from core_models.prospectivity.scorer import Scorer
-from core_models.tiling import ArrayBands, Tile
+from gossan.core_models.evidence.census import take_census
+from gossan.core_models.geo.band import Band
+from gossan.core_models.geo.tiling import ArrayBands, Tile
+from gossan.core_models.prospectivity.learning import Learner
+from gossan.core_models.prospectivity.scorer import Scorer
+from gossan.core_models.specs.prospectivity import Training
 
 SHAPE = (316, 432)
 

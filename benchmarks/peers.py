@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import rasterio
 
-from core_models.demo import demo_file
+from gossan.core_models.specs.demo import demo_file
 from scripts.package import ROOT
 from scripts.profile import Profile
 from tests.analytic import dipoles
@@ -134,7 +134,7 @@ def harmonica(profile: Profile, folder: Path) -> None:
 def warm(profile: Profile, folder: Path) -> None:
     source = write_raster(folder / "small.tif", dipoles(*centres(north_up(40), (316, 432))))
     parameters = {"INPUT": source, "INCLINATION": 58, "DECLINATION": -2, "OUTPUT": "TEMPORARY_OUTPUT"}
-    with running_qgis(profile) as run:
+    with running_qgis() as run:
         seconds = [run("reducetopole", **parameters) for _ in range(6)]
     print(f"reducetopole in a running QGIS: {seconds[0]:.2f} s the first time, then {np.median(seconds[1:]):.2f} s")
 

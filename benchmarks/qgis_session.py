@@ -10,7 +10,6 @@ from qgis.testing import start_app
 
 if __name__ == "__main__":
     start_app()
-    sys.path.insert(0, sys.argv[1])
     plugin = importlib.import_module("gossan").classFactory(None)
     plugin.initProcessing()
     processing = importlib.import_module("processing")

@@ -9,8 +9,8 @@ import numpy as np
 import rasterio
 from scipy import ndimage
 
-from core_models.files.rasters import window_of
-from core_models.tiling import tiles
+from gossan.core_models.geo.rasters import window_of
+from gossan.core_models.geo.tiling import tiles
 from scripts.profile import Profile
 from tests.analytic import UTM, scatter
 from tests.builders import cell_places, north_up, read, sample, write_raster, write_shapes

@@ -19,7 +19,9 @@ import pandas as pd
 import rasterio
 from scipy import ndimage, stats
 
-from core_models.tasks import gridflightlines, krige, predictprospectivity, trainprospectivity
+from gossan.core_models.geochemistry.tasks import krige
+from gossan.core_models.magnetics.tasks import gridflightlines
+from gossan.core_models.prospectivity.tasks import predictprospectivity, trainprospectivity
 from scripts.profile import Profile
 
 from . import DATA

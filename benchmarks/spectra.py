@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from core_models.files.spectra import read_spectra
-from core_models.files.spectrum_tables import save_library
-from core_models.spectra import recipes
-from core_models.spectra.bands import Bands, general_bands, published_bands
-from core_models.spectra.learning import NETWORK, Lessons
-from core_models.spectra.library import Library
-from core_models.spectra.networks import PublishedNetwork
-from core_models.tasks import identifyspectra
-from core_models.training import seeded
+from gossan.core_models.learning.training import seeded
+from gossan.core_models.spectra import recipes
+from gossan.core_models.spectra.bands import Bands, general_bands, published_bands
+from gossan.core_models.spectra.learning import NETWORK, Lessons
+from gossan.core_models.spectra.library import Library
+from gossan.core_models.spectra.networks import PublishedNetwork
+from gossan.core_models.spectra.reading import read_spectra
+from gossan.core_models.spectra.spectrum_tables import save_library
+from gossan.core_models.spectra.tasks import identifyspectra
 from scripts.profile import Profile
 
 from . import DATA

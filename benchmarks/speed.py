@@ -9,19 +9,20 @@ import numpy as np
 import torch
 from pykrige import OrdinaryKriging
 
-from core_models.defaults import PUBLISHED_BATCH, Training
-from core_models.files.grid import Grid
-from core_models.geochemistry.columns import Column, Conventions, read_measurement
-from core_models.kriging.survey import SurveyKriging, prepare_fields
-from core_models.kriging.variogram import parse_variogram
-from core_models.magnetics import filters
-from core_models.magnetics.spectrum import Spectrum
-from core_models.prospectivity import context_network, sliding_window
-from core_models.prospectivity.ensemble import MEMBERS
-from core_models.prospectivity.labels import make_labels
-from core_models.prospectivity.skill import percentiles
-from core_models.simulation import survey as simulated
-from core_models.tiling import threaded
+from gossan.core_models.geo.grid import Grid
+from gossan.core_models.geo.tiling import threaded
+from gossan.core_models.geochemistry.columns import Column, Conventions, read_measurement
+from gossan.core_models.kriging.survey import SurveyKriging, prepare_fields
+from gossan.core_models.kriging.variogram import parse_variogram
+from gossan.core_models.magnetics import filters
+from gossan.core_models.magnetics.spectrum import Spectrum
+from gossan.core_models.prospectivity import context_network, sliding_window
+from gossan.core_models.prospectivity import simulation as simulated
+from gossan.core_models.prospectivity.ensemble import MEMBERS
+from gossan.core_models.prospectivity.labels import make_labels
+from gossan.core_models.prospectivity.skill import percentiles
+from gossan.core_models.specs.defaults import PUBLISHED_BATCH
+from gossan.core_models.specs.prospectivity import Training
 from scripts.profile import Profile
 
 from .paper_stack import SHAPE, learner_for, timed, whole_block

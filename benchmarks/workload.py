@@ -8,9 +8,9 @@ import pandas as pd
 from PIL import Image
 from scipy import ndimage
 
-from core_models.geochemistry.names import ELEMENTS
-from core_models.simulation.sections import simulate_section
-from core_models.simulation.spectra import ABSORPTIONS, simulate_spectrum
+from gossan.core_models.geochemistry.names import ELEMENTS
+from gossan.core_models.micrographs.simulation import simulate_section
+from gossan.core_models.spectra.simulation import ABSORPTIONS, simulate_spectrum
 from tests.analytic import UTM
 from tests.builders import cell_places, north_up, write_raster, write_shapes
 

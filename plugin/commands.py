@@ -6,8 +6,8 @@ from pathlib import Path
 
 from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProject, QgsRasterLayer
 
-from ..core_models.errors import InputError
-from ..core_models.files.completeness import require_whole
+from ..core_models.engine.completeness import require_whole
+from ..core_models.engine.errors import InputError
 from ..processing_provider.repeating import has_settings, unsaved
 from ..processing_provider.sources import file_of, given
 from ..processing_provider.translation import tr

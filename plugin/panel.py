@@ -19,9 +19,9 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..core_models import demo
-from ..core_models.errors import InputError
-from ..core_models.stages import clear_abandoned
+from ..core_models.engine.errors import InputError
+from ..core_models.engine.stages import clear_abandoned
+from ..core_models.specs import demo
 from ..processing_provider import styles
 from ..processing_provider.interpreter import available_python
 from ..processing_provider.translation import tr

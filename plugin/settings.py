@@ -7,7 +7,7 @@ from qgis.gui import QgsFileWidget, QgsOptionsPageWidget, QgsOptionsWidgetFactor
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QPushButton, QSpinBox, QWidget
 
-from ..core_models.defaults import DEVICES
+from ..core_models.specs.defaults import DEVICES
 from ..processing_provider.interpreter import (
     DEVICE_SETTING,
     PYTHON_SETTING,

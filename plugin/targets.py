@@ -5,7 +5,7 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QGroupBox, QLabel, QSizePolicy, QSlider, QTreeWidget, QTreeWidgetItem, QVBoxLayout
 
-from ..core_models.defaults import AREA_PERCENT
+from ..core_models.specs.defaults import AREA_PERCENT
 from ..processing_provider.translation import tr
 from .widgets import plain_label, row
 

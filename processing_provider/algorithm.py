@@ -1,12 +1,11 @@
 """What every algorithm does: export its inputs, run its task, and put styled outputs in place."""
 
-import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import nullcontext
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, ClassVar
+from typing import Any
 
 from qgis.core import (
     Qgis,
@@ -15,54 +14,51 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingOutputBoolean,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
+    QgsProcessingParameterDefinition,
     QgsProcessingUtils,
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..core_models.errors import InputError
-from ..core_models.staging import staged
+from ..core_models.engine.errors import InputError
+from ..core_models.engine.staging import staged
+from ..core_models.specs.declaration import Algorithm
+from . import styles
 from .arguments import argument, is_blank
 from .engine import loading, run_job
 from .export import Exporter
-from .parameters import Parameter
+from .parameters import definition_of
 from .processes import check_cancelled
 from .repeating import has_settings, unsaved
 from .sources import given, is_part, sources_of
-from .styles import Style, save_styles, style_when_loaded
+from .styles import save_styles, style_when_loaded
 from .translation import tr
 
 
 class EngineAlgorithm(QgsProcessingAlgorithm):
-    """A subclass's name, in lower case, is its id and its task's. Its docstring is its help."""
+    """A declaration as a Processing algorithm."""
 
-    title: ClassVar[str]
-    section: ClassVar[str]
-    styles: ClassVar[Mapping[str, Style]] = {}
-    figures: ClassVar[dict[str, str]] = {}  # numeric results, with their labels
-    remarks: ClassVar[dict[str, str]] = {}  # text results
-
-    def parameters(self) -> list[Parameter]:
-        raise NotImplementedError
+    def __init__(self, declared: type[Algorithm]) -> None:
+        super().__init__()
+        self.declared, self.about = declared, declared.about
+        self.styles = {name: getattr(styles, own.style) for name, own in declared.parameters.items() if own.style}
 
     def name(self) -> str:
-        return type(self).__name__.lower()
+        return self.about.name
 
     def displayName(self) -> str:
-        return tr(self.title)
+        return tr(self.about.title)
 
     def group(self) -> str:
-        return tr(self.section)
+        return tr(self.about.section)
 
     def groupId(self) -> str:
-        return self.section.lower()
+        return self.about.subject
 
     def shortHelpString(self) -> str:
-        return "\n".join(escape(tr(paragraph), quote=False) for paragraph in self.paragraphs())
-
-    def paragraphs(self) -> list[str]:
-        return [" ".join(paragraph.split()) for paragraph in inspect.cleandoc(self.__doc__ or "").split("\n\n")]
+        return "\n".join(escape(tr(paragraph), quote=False) for paragraph in self.about.help)
 
     def svgIconPath(self) -> str:
         return str(Path(__file__).parent / "icons" / f"{self.groupId()}.svg")
@@ -71,17 +67,18 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         return QIcon(self.svgIconPath())
 
     def createInstance(self) -> "EngineAlgorithm":
-        return type(self)()
+        return type(self)(self.declared)
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
-        for parameter in self.parameters():
-            parameter.setDescription(tr(parameter.description()))
-            parameter.setHelp(tr(parameter.help()))
-            self.addParameter(parameter)
-        for name, label in self.figures.items():
-            self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
-        for name, label in self.remarks.items():
-            self.addOutput(QgsProcessingOutputString(name, tr(label)))
+        for name, parameter in self.declared.parameters.items():
+            self.addParameter(definition_of(name, parameter))
+        for results, output in (
+            (self.about.figures, QgsProcessingOutputNumber),
+            (self.about.remarks, QgsProcessingOutputString),
+            (self.about.truths, QgsProcessingOutputBoolean),
+        ):
+            for name, label in results.items():
+                self.addOutput(output(name, tr(label)))
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
@@ -96,7 +93,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
                     source for _, item in self._given(parameters, context) for source in sources_of(item, context)
                 ]
                 with staged(files, folders, inputs, feedback.pushWarning) as paths:
-                    arguments = {name.lower(): value for name, value in (values | paths).items() if value is not None}
+                    arguments = {name: value for name, value in (values | paths).items() if value is not None}
                     results = self.execute(arguments, scratch, feedback)
                     save_styles(
                         [(paths[name], files[name], style) for name, style in self.styles.items() if name in files]
@@ -123,7 +120,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
     def _given(
         self, parameters: dict[str, Any], context: QgsProcessingContext
-    ) -> Iterator[tuple[Parameter, QgsMapLayer | str]]:
+    ) -> Iterator[tuple[QgsProcessingParameterDefinition, QgsMapLayer | str]]:
         for definition in self.parameterDefinitions():
             for item in given(definition, parameters.get(definition.name()), context):
                 yield definition, item
@@ -132,7 +129,9 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         inputs = [definition for definition in self.parameterDefinitions() if not definition.isDestination()]
         has_layers = any(definition.type() in ("source", "raster", "multilayer") for definition in inputs)
         with loading(self.name()) if has_layers else nullcontext():
-            return {definition.name(): argument(definition, parameters, exporter) for definition in inputs}
+            return {
+                own.name(): argument(self.declared.parameters[own.name()], own, parameters, exporter) for own in inputs
+            }
 
     def _destinations(
         self, parameters: dict[str, Any], context: QgsProcessingContext

@@ -12,8 +12,9 @@ from qgis.core import (
     QgsProperty,
 )
 
+from ..core_models.specs.parameters import Holds, Parameter
 from .export import Exporter, crs_text
-from .parameters import is_gatan, is_netcdf
+from .parameters import has_ending
 from .sources import is_part
 
 
@@ -21,8 +22,10 @@ def is_blank(value: object) -> bool:
     return value is None or value == NULL or (isinstance(value, str | list) and not value)
 
 
-def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str, Any], exporter: Exporter) -> object:
-    """None when the parameter is blank, so that the task's own default applies."""
+def argument(
+    declared: Parameter, definition: QgsProcessingParameterDefinition, parameters: dict[str, Any], exporter: Exporter
+) -> object:
+    """None when the parameter is blank, so that its declared default applies."""
     value, kind = parameters.get(definition.name()), definition.type()
     if isinstance(value, QgsProperty):
         value = value.value(exporter.context.expressionContext())[0]
@@ -41,11 +44,10 @@ def argument(definition: QgsProcessingParameterDefinition, parameters: dict[str,
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             value = value.source
         layer = read.parameterAsVectorLayer(definition, value, exporter.context)
-        takes_tables = definition.dataTypes() == [Qgis.ProcessingSourceType.Vector]
-        if takes_tables and layer and not layer.isSpatial():
+        if declared.holds == Holds.POINTS_OR_TABLE and layer and not layer.isSpatial():
             return exporter.table(layer, is_whole)
         return exporter.features(source, layer, is_whole)
-    if kind == "raster" and (is_gatan(value) or (is_netcdf(value) and read.parameterAsRasterLayer(*asked) is None)):
+    if has_ending(value, declared.endings) and read.parameterAsRasterLayer(*asked) is None:
         return value
     if kind == "raster":
         return exporter.layer(loaded(read.parameterAsRasterLayer(*asked)))

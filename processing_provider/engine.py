@@ -20,12 +20,16 @@ from .pins import PYTHON, ROOT
 from .processes import Process, check_cancelled
 
 # An older Python could not even read the engine's code, so it says its version and stops.
+# The plugin is imported as gossan, whatever its folder is called and without the plugins beside it.
 BOOTSTRAP = f"""
 import sys
 if sys.version_info < ({PYTHON.replace(".", ", ")}):
     sys.exit(print('{{"old_python": "%d.%d"}}' % sys.version_info[:2]))
-sys.path.insert(0, sys.argv[1])
-from core_models.worker import main
+from importlib.util import module_from_spec, spec_from_file_location
+spec = spec_from_file_location("gossan", sys.argv[1])
+sys.modules["gossan"] = module_from_spec(spec)
+spec.loader.exec_module(sys.modules["gossan"])
+from gossan.core_models.engine.worker import main
 main()
 """
 IDLE_SECONDS = 120
@@ -38,7 +42,7 @@ class Worker:
 
     def __init__(self, python: Path, variables: dict[str, str]) -> None:
         self.setting, self.log = (python, variables, os.getcwd()), TemporaryFile()  # noqa: SIM115
-        self.process = Process([python, "-c", BOOTSTRAP, ROOT], variables, self.log)
+        self.process = Process([python, "-c", BOOTSTRAP, ROOT / "__init__.py"], variables, self.log)
 
     def send(self, **job: object) -> None:
         line = json.dumps({**job, "parent": os.getpid()}, default=lambda layer: {"layer": asdict(layer)})

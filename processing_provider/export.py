@@ -23,8 +23,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..core_models.files import completeness
-from ..core_models.files.layer import TABLE_ENDINGS, Layer
+from ..core_models.engine import completeness
+from ..core_models.specs.layer import TABLE_ENDINGS, Layer
 from .processes import check_cancelled
 from .sources import file_of
 

@@ -5,9 +5,11 @@ from pathlib import Path
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..core_models.files.layer import VECTOR_DRIVERS
-from .algorithms import ALGORITHMS
+from ..core_models.specs.catalogue import ALGORITHMS
+from ..core_models.specs.layer import VECTOR_DRIVERS
+from .algorithm import EngineAlgorithm
 from .engine import bench
+from .setup import Checking, Installing
 
 ICON = str(Path(__file__).parents[1] / "plugin" / "icon.svg")
 
@@ -40,8 +42,9 @@ class GossanProvider(QgsProcessingProvider):
         bench.release()
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
-            self.addAlgorithm(algorithm())
+        special = {"installengine": Installing, "checkengine": Checking}
+        for name, declared in ALGORITHMS.items():
+            self.addAlgorithm(special.get(name, EngineAlgorithm)(declared))
         for path in sorted((Path(__file__).parent / "models").glob("*.model3")):
             model = QgsProcessingModelAlgorithm()
             model.fromFile(str(path))

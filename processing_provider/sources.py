@@ -17,7 +17,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
-from ..core_models.files.origins import PATH_TEXTS
+from ..core_models.engine.origins import PATH_TEXTS
 
 # Any other kind of parameter may name a file or a layer, even an extent or a CRS.
 PLAIN_KINDS = ("string", "field", "enum", "number", "band", "boolean")

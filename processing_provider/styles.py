@@ -36,9 +36,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor, QPainter
 
-from ..core_models.defaults import FLAG_LABELS, SCORE_COLOURS
-from ..core_models.files.completeness import holds_style
-from ..core_models.files.layer import LEGEND_TAG, VECTOR_DRIVERS
+from ..core_models.engine.completeness import holds_style
+from ..core_models.specs.defaults import FLAG_LABELS, SCORE_COLOURS
+from ..core_models.specs.layer import LEGEND_TAG, VECTOR_DRIVERS
 
 Style = Callable[[QgsMapLayer], None]
 

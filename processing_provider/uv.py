@@ -18,7 +18,6 @@ from .interpreter import foreign_environment
 from .processes import Process, check_cancelled
 
 VERSION = "0.14.0"
-PYPI = "https://pypi.org/simple"
 SYSTEMS = {"Windows": "win_", "Darwin": "macosx_", "Linux": "manylinux"}
 MACHINES = {"x86_64": "x86_64|amd64", "amd64": "x86_64|amd64", "arm64": "arm64|aarch64", "aarch64": "arm64|aarch64"}
 MEBIBYTES = {"KiB": 1 / 1024, "MiB": 1, "GiB": 1024}

@@ -24,14 +24,13 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QRectF
 
-from core_models.demo import demo_file, demo_parameters
-from plugin.layers import points
-
 from .profile import Profile
 
 
-def run_chain(folder: Path) -> None:
-    profile, survey = Profile(folder / "profile"), folder / "survey"
+def run_chain(profile: Profile, folder: Path) -> None:
+    from gossan.core_models.specs.demo import demo_parameters
+
+    survey = folder / "survey"
     if not profile.run("checkengine")["results"]["READY"]:
         print("Installing the engine, which takes some minutes...", flush=True)
         profile.run("installengine")
@@ -78,6 +77,9 @@ def draw(project: QgsProject, layers: list[QgsMapLayer], path: Path) -> None:
 
 
 def present(folder: Path) -> None:
+    from gossan.core_models.specs.demo import demo_file
+    from gossan.plugin.layers import points
+
     project, survey = QgsProject.instance(), folder / "survey"
     withheld = points(demo_file(survey, "withheld_deposits"), "Withheld deposit", "star", "#39ff6a", 4.2)
     known = points(demo_file(survey, "known_deposits"), "Known deposit", "triangle", "white", 3)
@@ -103,7 +105,10 @@ def present(folder: Path) -> None:
 
 if __name__ == "__main__":
     output = Path(sys.argv[1]).resolve()
-    run_chain(output)
+    installed = Profile(output / "profile")
+    # From here on, gossan is the plugin as its ZIP installs it.
+    sys.path.insert(0, str(installed.plugins))
+    run_chain(installed, output)
     application = QgsApplication([], False)
     application.initQgis()
     present(output)

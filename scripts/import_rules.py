@@ -19,55 +19,59 @@ FILE_LIBRARIES = {
     "safetensors",
     "openpyxl",
     "pykrige",
+    "xarray",
+    "rioxarray",
 }
-OWN_PACKAGES = {"gossan", "core_models", "processing_provider", "plugin"}
+OWN_FOLDERS = ("core_models", "plugin", "processing_provider")
+# What this imports must run on a GPU machine that has only the numerical libraries.
+GPU_CHECK = Path("benchmarks", "gpu_check.py")
 # The only method that is a wrapper around PyKrige.
 EXEMPT = {("drift.py", "pykrige")}
 
 
-def imports_of(path: Path) -> Iterator[str | Path]:
+def imports_of(path: Path, root: Path) -> Iterator[str | Path]:
     """Other packages by name, and the plugin's own modules by file."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield (node.module or "").partition(".")[0]
         elif isinstance(node, ast.ImportFrom):
-            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            candidates = [
-                base.with_suffix(".py"),
-                base / "__init__.py",
-                *(base / f"{alias.name}.py" for alias in node.names),
-            ]
-            yield from filter(Path.is_file, candidates)
+            parts = (node.module or "").split(".")
+            if not node.level and (parts[0] != "gossan" or path.parts[len(root.parts)] in OWN_FOLDERS):
+                yield parts[0]
+                continue
+            base = path.parents[node.level - 1].joinpath(*parts) if node.level else root.joinpath(*parts[1:])
+            names = [base / f"{alias.name}.py" for alias in node.names]
+            yield from filter(Path.is_file, [base.with_suffix(".py"), base / "__init__.py", *names])
 
 
-def reach(path: Path, seen: set[Path]) -> set[str]:
+def reach(path: Path, root: Path, seen: set[Path]) -> set[str]:
     """The packages outside the standard library that a module needs. `seen` collects its own modules."""
     seen.add(path)
     packages = set()
-    for item in imports_of(path):
+    # The root's own imports wait until QGIS or a script calls for them.
+    for item in imports_of(path, root) if path != root / "__init__.py" else ():
         if isinstance(item, Path):
-            packages |= set() if item in seen else reach(item, seen)
+            packages |= set() if item in seen else reach(item, root, seen)
         elif item not in sys.stdlib_module_names and (path.name, item) not in EXEMPT:
             packages.add(item)
     return packages
 
 
 def violations(root: Path) -> Iterator[str]:
-    engine = root / "core_models"
-    for path in (path for folder in sorted(OWN_PACKAGES) for path in sorted((root / folder).rglob("*.py"))):
+    engine, paths = root / "core_models", [path for own in OWN_FOLDERS for path in sorted((root / own).rglob("*.py"))]
+    for path in [*paths, *filter(Path.is_file, [root / GPU_CHECK])]:
         seen: set[Path] = set()
-        packages = reach(path, seen)
-        if not path.is_relative_to(engine):
-            wrong = packages - QGIS
-        else:
-            wrong = packages & (QGIS | OWN_PACKAGES)
-            part = path.relative_to(engine).parts[0]
-            if part not in ("files", "tasks"):
-                wrong |= packages & FILE_LIBRARIES
-            if part != "tasks" and any(module.is_relative_to(engine / "tasks") for module in seen):
+        packages = reach(path, root, seen)
+        if path == root / GPU_CHECK:
+            wrong = packages & FILE_LIBRARIES
+        elif path.is_relative_to(engine / "specs"):
+            wrong = packages
+        elif path.is_relative_to(engine):
+            wrong = packages & {*QGIS, "gossan"}
+            if path.parent.name != "tasks" and any(module.parent.name == "tasks" for module in seen):
                 wrong.add("a task")
+        else:
+            wrong = packages - QGIS
         yield from (f"{path.relative_to(root).as_posix()} must not import {name}" for name in sorted(wrong))
 
 
@@ -75,7 +79,7 @@ def loaded_by_qgis(root: Path) -> set[Path]:
     """The plugin's modules that run in QGIS's own Python, with the packages that hold them."""
     seen: set[Path] = set()
     for path in (path for folder in ("plugin", "processing_provider") for path in (root / folder).rglob("*.py")):
-        reach(path, seen)
+        reach(path, root, seen)
     packages = {folder / "__init__.py" for path in seen for folder in path.parents if folder.is_relative_to(root)}
     return seen | set(filter(Path.is_file, packages))
 

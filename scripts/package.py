@@ -5,14 +5,14 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 ROOT = Path(__file__).parents[1]
-FILES = ("__init__.py", "metadata.txt", "LICENSE", "README.md", "CHANGELOG.md", "requirements.txt", ".python-version")
+FILES = ("metadata.txt", "LICENSE", "README.md", "CHANGELOG.md", "requirements.txt", ".python-version")
 FOLDERS = ("plugin", "processing_provider", "core_models", "docs")
 SUFFIXES = (".py", ".svg", ".model3", ".md", ".png", ".json")
 
 
 def plugin_files() -> list[Path]:
     inside = [path for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*")) if path.suffix in SUFFIXES]
-    return [ROOT / name for name in FILES] + inside
+    return [*sorted(ROOT.glob("*.py")), *(ROOT / name for name in FILES), *inside]
 
 
 def build_zip(target: Path) -> Path:

@@ -14,7 +14,9 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 def data():
     folder = Path(os.environ.get("GOSSAN_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
-        pytest.skip("the public test data is absent; set GOSSAN_DATA")
+        (pytest.fail if os.environ.get("GOSSAN_NEEDS_DATA") else pytest.skip)(
+            "The public test data is absent. Set GOSSAN_DATA."
+        )
     return folder
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import journal
-from ..tiling import Bands, tiles
-from .band import Band
+from ..engine import journal
+from ..geo.band import Band
+from ..geo.tiling import Bands, tiles
 from .gaps import Gaps
 
 SAMPLE_CELLS = 200_000

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
+from ..engine.errors import InputError
+from ..engine.journal import listing
 from ..geochemistry.columns import Role, role_by_name
-from ..journal import listing
 
 
 @dataclass

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from .. import journal
-from ..arrays import Arrays
-from ..errors import InputError
-from .band import Band
+from ..engine import journal
+from ..engine.errors import InputError
+from ..geo.band import Band
+from ..learning.arrays import Arrays
 from .census import Census
 from .scaling import Scaler, fit_scaler
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import journal
-from ..errors import InputError
-from .band import Band
+from ..engine import journal
+from ..engine.errors import InputError
+from ..geo.band import Band
 from .components import is_geochemistry
 
 # A map of less than this share of the survey gets a warning.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import journal
-from ..errors import InputError
+from ..engine import journal
+from ..engine.errors import InputError
+from ..geo.tiling import threaded
 from ..geochemistry.columns import Role, role_by_name
-from ..tiling import threaded
 
 RANK_KNOTS = 512
 # Half rank, which no outlier disturbs, and half standard score, which keeps a strong anomaly above a weak one.

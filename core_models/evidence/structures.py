@@ -4,7 +4,7 @@ import numpy as np
 from scipy import signal
 from scipy.spatial import KDTree
 
-from ..runtime import THREADS
+from ..engine.runtime import THREADS
 
 
 class Structures:

@@ -8,13 +8,13 @@ import torch
 from skimage.filters import apply_hysteresis_threshold
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from .. import training
-from ..arrays import Arrays
-from ..devices import reduced_precision
-from ..networks.starting import load_encoder
-from ..networks.tiled import tiled_scores
-from ..networks.unet import UNet, train_unet
-from ..tiling import Tile
+from ..geo.tiling import Tile
+from ..learning import training
+from ..learning.arrays import Arrays
+from ..learning.devices import reduced_precision
+from ..learning.networks.starting import load_encoder
+from ..learning.networks.tiled import tiled_scores
+from ..learning.networks.unet import UNet, train_unet
 from .examples import Example, random_tiles
 from .field import Field
 from .lines import Line

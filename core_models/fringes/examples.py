@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..defaults import Imaging
-from ..simulation.fringes import Carbon, Specimen, grow_specimen, photograph
-from ..tiling import Tile
+from ..geo.tiling import Tile
+from ..specs.fringes import Imaging
 from .field import PIXEL, Field
 from .lines import Line, clipped, distance_map
+from .simulation import Carbon, Specimen, grow_specimen, photograph
 
 SIMULATED_SIDE = 256
 SPECIMENS, PHOTOGRAPHS_OF_EACH, TILES_OF_EACH = 40, 6, 12

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
-from .. import journal
-from ..errors import InputError
-from ..runtime import THREADS
+from ..engine import journal
+from ..engine.errors import InputError
+from ..engine.runtime import THREADS
 from .lines import Line
 
 PIXEL = 0.055  # nm

@@ -7,10 +7,10 @@ the power spectrum. The power of noise, however blurred, only falls towards fine
 import numpy as np
 from scipy import fft, ndimage, special
 
-from .. import journal
-from ..errors import InputError
-from ..runtime import THREADS
-from ..tiling import tiles
+from ..engine import journal
+from ..engine.errors import InputError
+from ..engine.runtime import THREADS
+from ..geo.tiling import tiles
 from .field import PIXEL, Field
 
 SIDE, BLOCK = 256, 32  # pixels

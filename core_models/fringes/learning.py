@@ -8,8 +8,10 @@ from operator import add
 
 import numpy as np
 
-from .. import defaults, journal, training
-from ..copies import same_views
+from ..engine import journal
+from ..learning import training
+from ..learning.copies import same_views
+from ..specs import defaults
 from .classical import classical_fringes
 from .examples import Example, labelled_examples, simulated_examples
 from .field import PIXEL, Field

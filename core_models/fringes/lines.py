@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ..runtime import THREADS
-from ..tiling import Tile
+from ..engine.runtime import THREADS
+from ..geo.tiling import Tile
 
 Line = np.ndarray
 

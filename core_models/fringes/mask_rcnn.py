@@ -17,10 +17,11 @@ from torchvision.models.detection.backbone_utils import BackboneWithFPN
 from torchvision.models.detection.rpn import AnchorGenerator
 from torchvision.ops import MultiScaleRoIAlign, masks_to_boxes
 
-from .. import journal, training
-from ..arrays import Arrays
-from ..networks.starting import load_encoder
-from ..tiling import Tile, tiles
+from ..engine import journal
+from ..geo.tiling import Tile, tiles
+from ..learning import training
+from ..learning.arrays import Arrays
+from ..learning.networks.starting import load_encoder
 from .classical import PERIODS
 from .examples import Example, labelled_examples, random_tiles
 from .field import Field, band_pass

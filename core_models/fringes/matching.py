@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 
-from ..metrics import Confusion
+from ..learning.metrics import Confusion
 from .lines import Line, Points, distance_map, tree_of
 
 # In pixels.

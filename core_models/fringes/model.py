@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import torch
 
-from .. import training
-from ..arrays import Arrays
-from ..devices import choose_device
+from ..learning import training
+from ..learning.arrays import Arrays
+from ..learning.devices import choose_device
 from .centre_lines import CentreLineFinder
 
 if TYPE_CHECKING:

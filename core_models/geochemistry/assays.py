@@ -5,8 +5,8 @@ from collections import Counter
 
 import numpy as np
 
-from ..errors import InputError
-from ..fills import fills_in, is_stock_fill
+from ..engine.errors import InputError
+from ..geo.fills import fills_in, is_stock_fill
 from .cells import BELOW, CODE, PLAIN, UNDETECTED, Numbers
 from .units import factor
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import journal
+from ..engine import journal
 from .cells import ABOVE, BELOW, CODE, ORE_GRADE, PLAIN, UNDETECTED, UNREADABLE
 from .columns import CENSORED, Column, Role
 

@@ -8,8 +8,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from .. import defaults
-from ..errors import InputError, require_choice
+from ..engine.errors import InputError, require_choice
+from ..specs import defaults
 from . import assays
 from .axes import OTHER, axis_of, could_be_places, named_pairs
 from .cells import ABOVE, AMBIGUOUS, BELOW, BLANK, PLAIN, UNDETECTED, UNREADABLE, Numbers, labels, read_numbers

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from .. import defaults
-from ..compiling import compiled
+from ..engine.compiling import compiled
+from ..specs import defaults
 from .nearest import Nearest
 from .variogram import Variogram
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .. import defaults
-from ..errors import InputError
+from ..engine.errors import InputError
+from ..specs import defaults
 from .variogram import Variogram
 
 

@@ -5,7 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from .. import defaults, journal
+from ..engine import journal
+from ..specs import defaults
 from .coverage import outwards
 from .crowds import AROUND, layout, uncrowded
 from .nearest import TIE, Nearest

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import Delaunay, KDTree, QhullError
 
-from ..compiling import compiled
+from ..engine.compiling import compiled
 from .nearest import Nearest
 
 PATCHES, PATCH_POINTS = 15, 1500

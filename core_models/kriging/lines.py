@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from .. import journal
-from ..errors import InputError
-from ..tiling import threaded
+from ..engine import journal
+from ..engine.errors import InputError
+from ..geo.tiling import threaded
 from .coverage import Coverage, group_means
 from .fitting import LeaveOut, spread_subset
 from .line_blocks import Block, line_blocks, near_members, square_numbers, thinned

@@ -6,7 +6,7 @@ several times faster than searching afresh.
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..engine.compiling import compiled, inlined
 
 LEAF = 24
 # Distances this close are equal, and the earlier point wins. On a sampling grid, rounding would otherwise decide.

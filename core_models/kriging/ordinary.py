@@ -7,8 +7,8 @@ import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
-from .. import defaults
-from ..errors import InputError
+from ..engine.errors import InputError
+from ..specs import defaults
 from .crowds import Crowds
 from .nearest import Nearest
 from .solver import JITTER, krige_sets

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiling import compiled, inlined
+from ..engine.compiling import compiled, inlined
 from .lanes import LANES, if_below, load, root, store
 
 # Any other model is the Cauchy.

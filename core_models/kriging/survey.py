@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from .. import defaults, journal
-from ..errors import InputError, require_choice
+from ..engine import journal
+from ..engine.errors import InputError, require_choice
+from ..geo.tiling import threaded
 from ..geochemistry.columns import Column, Role
 from ..geochemistry.levelling import Leveller
 from ..geochemistry.logarithms import is_skewed, wants_log, zero_shift
-from ..tiling import threaded
+from ..specs import defaults
 from . import drift as drifts
 from .coverage import Coverage, group_means, merge_groups, outwards
 from .fitting import Fit, Fitter, warn_of_added_nuggets

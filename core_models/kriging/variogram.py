@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
+from ..engine.errors import InputError
 from .lanes import LANES
 from .solver import COINCIDENT, covariances
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft, ndimage
 
-from ..runtime import THREADS
+from ..engine.runtime import THREADS
 
 TENSION = 0.1
 ITERATIONS = 40

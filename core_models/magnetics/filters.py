@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import defaults
-from ..errors import InputError
+from ..engine.errors import InputError
+from ..specs import defaults
 from .spectrum import Spectrum, Waves
 
 # Level errors are taken to vary over more than this many line spacings along a line,

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
+from ..engine.errors import InputError
 
 # East and north mean nothing at the pole itself.
 MAX_LATITUDE = 89.999

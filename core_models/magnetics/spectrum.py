@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, ndimage
 
-from .. import defaults
-from ..errors import InputError
-from ..runtime import THREADS
-from ..tiling import threaded, tiles
+from ..engine.errors import InputError
+from ..engine.runtime import THREADS
+from ..geo.tiling import threaded, tiles
+from ..specs import defaults
 from .filling import extend, fill_gaps
 
 MIN_SIDE = 4

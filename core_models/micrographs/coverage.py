@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..legend import Legend
+from ..learning.legend import Legend
 from .photograph import UNLABELLED
 
 MOST_PIXELS = 500_000

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from ..tiling import Tile
+from ..geo.tiling import Tile
 from .lighting import OPPONENTS, Lighting
 from .photograph import UNLABELLED, Photograph
 

@@ -7,7 +7,7 @@ from operator import add
 
 import numpy as np
 
-from ..metrics import Confusion
+from ..learning.metrics import Confusion
 from .model import Segmenter
 from .photograph import Photograph
 

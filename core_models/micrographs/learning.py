@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 import torch
 
-from .. import journal, training
-from ..arrays import Arrays
-from ..copies import same_views
-from ..legend import Legend
-from ..networks.starting import carry_over, load_encoder
-from ..splitting import deal
+from ..engine import journal
+from ..learning import training
+from ..learning.arrays import Arrays
+from ..learning.copies import same_views
+from ..learning.holdout import assign_folds
+from ..learning.legend import Legend
+from ..learning.networks.starting import carry_over, load_encoder
 from . import crops, recipes
 from .evaluation import Trial, pooled
 from .lighting import Standard
@@ -67,7 +68,7 @@ class Course:
         views = same_views([photograph.pixels[1] for photograph in photographs])
         areas = np.zeros((views.max() + 1, len(self.legend)))
         np.add.at(areas, views, [photograph.areas(len(self.legend)) for photograph in photographs])
-        dealt = deal(areas, HOLD_OUT_ONE_IN if folds == 1 else folds, self.seed)
+        dealt = assign_folds(areas, HOLD_OUT_ONE_IN if folds == 1 else folds, self.seed)
         seen = self.earlier.seen if self.earlier else []
         dealt[views[[photograph.fingerprint in seen for photograph in photographs]]] = -1
         dealt = dealt[views]

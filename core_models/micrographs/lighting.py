@@ -9,8 +9,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..errors import InputError
-from ..tiling import Tile
+from ..engine.errors import InputError
+from ..geo.tiling import Tile
 from .shading import BLOCK, Patches, log_levels, spread_out
 
 # Log red, green and blue to brightness, yellow against blue, and green against magenta.

@@ -7,14 +7,15 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 
-from .. import journal, training
-from ..arrays import Arrays, group, grouped
-from ..devices import choose_device
-from ..legend import Legend
-from ..metrics import Confusion
-from ..networks.tiled import tiled_scores
-from ..networks.unet import UNet
-from ..tiling import Bands, Tile
+from ..engine import journal
+from ..geo.tiling import Bands, Tile
+from ..learning import training
+from ..learning.arrays import Arrays, group, grouped
+from ..learning.devices import choose_device
+from ..learning.legend import Legend
+from ..learning.metrics import Confusion
+from ..learning.networks.tiled import tiled_scores
+from ..learning.networks.unet import UNet
 from .crops import PUBLISHED_CENTRE
 from .lighting import Standard
 from .photograph import Photograph

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .. import journal
-from ..errors import InputError
-from ..legend import BACKGROUND_NAMES, Entry, Legend
+from ..engine import journal
+from ..engine.errors import InputError
+from ..learning.legend import BACKGROUND_NAMES, Entry, Legend
 
 PUBLISHED_PAINTS = (
     (0, "other", "#000000"),

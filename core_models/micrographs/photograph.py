@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..tiling import ArrayBands
+from ..geo.tiling import ArrayBands
 from .lighting import Palette
 from .shading import BLOCK, Patches
 

@@ -6,9 +6,9 @@ from itertools import cycle
 import torch
 from torch.nn.functional import cross_entropy, nll_loss
 
-from .. import training
-from ..devices import reduced_precision
-from ..networks.unet import UNet, train_unet
+from ..learning import training
+from ..learning.devices import reduced_precision
+from ..learning.networks.unet import UNet, train_unet
 from .crops import Batch
 from .photograph import UNLABELLED
 from .published_network import PublishedUNet

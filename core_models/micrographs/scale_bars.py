@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..tiling import Bands, Tile, tiles
+from ..geo.tiling import Bands, Tile, tiles
 
 # A mosaic is searched this far from its top and bottom, or an eighth of its height.
 DEPTH = 1024

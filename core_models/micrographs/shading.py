@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sparse
 from scipy.sparse.linalg import spsolve
 
-from ..tiling import Bands, tiles
+from ..geo.tiling import Bands, tiles
 
 BLOCK = 8  # pixels
 CELL = 16  # blocks

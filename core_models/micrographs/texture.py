@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import journal
-from ..legend import Legend
-from ..tiling import Tile, tiles
+from ..engine import journal
+from ..geo.tiling import Tile, tiles
+from ..learning.legend import Legend
 
 # Steps along rows and columns overstate a boundary that runs every way by 4 / pi.
 LENGTH_OF_A_STEP = np.pi / 4

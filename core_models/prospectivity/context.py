@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..tiling import threaded
+from ..geo.tiling import threaded
 
 WINDOWS = (7, 15, 31, 63, 127)
 # A window much wider than this share of the area's side tells only where a cell is.

@@ -7,10 +7,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from .. import training
-from ..arrays import Arrays
-from ..defaults import Training
-from ..devices import choose_device
+from ..learning import training
+from ..learning.arrays import Arrays
+from ..learning.devices import choose_device
+from ..specs.prospectivity import Training
 from .context import Context, windows_of
 from .scorer import Curve, squash
 

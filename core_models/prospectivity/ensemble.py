@@ -4,9 +4,9 @@ from typing import Protocol, Self, cast
 
 import numpy as np
 
-from .. import journal
-from ..arrays import Arrays, group, grouped
-from ..defaults import Training
+from ..engine import journal
+from ..learning.arrays import Arrays, group, grouped
+from ..specs.prospectivity import Training
 from .context import Context, depth_for, describe
 from .labels import Labels
 from .scorer import Channels, Curve

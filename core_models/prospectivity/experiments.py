@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from .. import defaults, journal
-from ..defaults import Training
-from ..errors import require_choice
-from ..evidence.band import Band
+from ..engine import journal
+from ..engine.errors import require_choice
 from ..evidence.components import is_geochemistry
+from ..geo.band import Band
+from ..specs import defaults
+from ..specs.prospectivity import Training
 
 WINDOWS, KERNELS, STRIDES, BATCHES = (12, 24, 48), (24, 48, 64), (1, 2, 3), (32, 64, 128)
 WHOLE_COMPONENTS, GROUP_COMPONENTS = (24, 16), ((14, 2), (6, 2))

@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from .. import journal
-from ..arrays import Arrays
-from ..defaults import Training
-from ..errors import InputError
-from ..tiling import threaded
+from ..engine import journal
+from ..engine.errors import InputError
+from ..geo.tiling import threaded
+from ..learning.arrays import Arrays
+from ..specs.prospectivity import Training
 from .context import Context, summaries_of, summary_levels
 from .scorer import Curve
 from .voting import PATCH, count_votes

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .. import journal
-from ..errors import InputError
-from ..evidence.band import Band
+from ..engine import journal
+from ..engine.errors import InputError
+from ..engine.journal import listing
 from ..evidence.census import Census
-from ..journal import listing
+from ..geo.band import Band
 
 # One unfavourable layer must not veto a cell outright, nor one favourable layer decide it.
 LOWEST, HIGHEST = 0.01, 0.99

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..tiling import Tile, tiles
+from ..geo.tiling import Tile, tiles
 
 BACKGROUND_CELLS = 8_000
 # On a larger grid, unlabelled ground is drawn from scattered squares, so that little of it has to be read.

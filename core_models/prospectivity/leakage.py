@@ -11,10 +11,10 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from scipy.special import bdtrc
 
-from .. import journal
-from ..errors import InputError
-from ..evidence.band import Band
-from ..tiling import Bands, gather
+from ..engine import journal
+from ..engine.errors import InputError
+from ..geo.band import Band
+from ..geo.tiling import Bands, gather
 
 # Places this many cells from each deposit show how often a match comes by chance.
 DECOYS = 3 * np.array([(-1, -1), (-1, 0), (-1, 1), (0, -1), (0, 1), (1, -1), (1, 0), (1, 1)])

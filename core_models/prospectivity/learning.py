@@ -2,16 +2,18 @@
 
 from dataclasses import fields, replace
 
-from .. import defaults, journal
-from ..arrays import Arrays
-from ..defaults import WINDOW_METHODS, Training
-from ..errors import InputError, require_choice
-from ..evidence.band import Band
+from ..engine import journal
+from ..engine.errors import InputError, require_choice
 from ..evidence.census import Census
 from ..evidence.components import fit_components
 from ..evidence.encoding import fit_encoder
 from ..evidence.scaling import RANK_AND_SIZE
-from ..tiling import Bands
+from ..geo.band import Band
+from ..geo.tiling import Bands
+from ..learning.arrays import Arrays
+from ..specs import defaults
+from ..specs.defaults import WINDOW_METHODS
+from ..specs.prospectivity import Training
 from .context import usual_window
 from .ensemble import Ensemble
 from .labels import Labels

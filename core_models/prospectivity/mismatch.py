@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .. import journal
-from ..evidence.band import Band
+from ..engine import journal
+from ..geo.band import Band
 from .model import Model
 from .skill import percentiles
 

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import Arrays, group, grouped
-from ..defaults import Training
-from ..evidence.band import Band
 from ..evidence.encoding import Encoder
-from ..tiling import Tile
+from ..geo.band import Band
+from ..geo.tiling import Tile
+from ..learning.arrays import Arrays, group, grouped
+from ..specs.prospectivity import Training
 from .findings import Findings
 from .learning import restore_scorer
 from .novelty import Novelty

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from ..arrays import Arrays
+from ..learning.arrays import Arrays
 
 REFERENCES = 600
 # Ground is unfamiliar when it is this much further from the references than any training ground is.

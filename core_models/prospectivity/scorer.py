@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Arrays
 from ..evidence.encoding import Encoder
-from ..tiling import TILE_SIZE, Bands, Tile, gather, shrinking, values_at
+from ..geo.tiling import TILE_SIZE, Bands, Tile, gather, shrinking, values_at
+from ..learning.arrays import Arrays
 
 Curve = list[tuple[int, float]]
 Take = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from ..defaults import SHARES
+from ..specs.defaults import SHARES
 
 FEW_DEPOSITS = 10
 Z_95 = 1.96

@@ -9,12 +9,14 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch.nn import functional
 
-from .. import defaults, journal, training
-from ..arrays import Arrays
-from ..defaults import Training
-from ..devices import choose_device
-from ..errors import InputError
+from ..engine import journal
+from ..engine.errors import InputError
 from ..evidence.components import Components
+from ..learning import training
+from ..learning.arrays import Arrays
+from ..learning.devices import choose_device
+from ..specs import defaults
+from ..specs.prospectivity import Training
 from .labels import Labels
 from .scorer import Channels, Curve, squash
 from .window_network import WindowNetwork

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Arrays
+from ..learning.arrays import Arrays
 
 PROBES = 300
 

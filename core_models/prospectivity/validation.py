@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from .. import journal
+from ..engine import journal
 from .explanation import contributions
 from .folds import Folds, block_numbers
 from .labels import Labels

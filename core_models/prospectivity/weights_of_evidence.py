@@ -4,9 +4,9 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Arrays
-from ..defaults import Training
-from ..tiling import values_at
+from ..geo.tiling import values_at
+from ..learning.arrays import Arrays
+from ..specs.prospectivity import Training
 from .labels import Labels
 from .scorer import Channels, Curve, squash
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
+from ..engine.errors import InputError
 
 SHORTEST, LONGEST = 350.0, 2500.0
 # Bands further apart than this, and than their own widths, say nothing of what lies between them.

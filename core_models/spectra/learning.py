@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from .. import journal, training
-from ..errors import InputError
-from ..legend import BACKGROUND_NAMES, Entry, Legend
-from ..metrics import Confusion
-from ..splitting import deal
+from ..engine import journal
+from ..engine.errors import InputError
+from ..learning import training
+from ..learning.holdout import assign_folds
+from ..learning.legend import BACKGROUND_NAMES, Entry, Legend
+from ..learning.metrics import Confusion
 from . import recipes
 from .bands import LEAST_BANDS, Bands, general_bands, published_bands, within
 from .baselines import BASELINES
@@ -120,7 +121,7 @@ class Lessons:
     def cross_validate(self, folds: int, rivals: bool) -> dict[str, Confusion]:
         holds = np.zeros((self.specimens.max() + 1, len(self.legend)))
         holds[self.specimens, self.classes] = 1
-        dealt = deal(holds, folds, self.seed)[self.specimens]
+        dealt = assign_folds(holds, folds, self.seed)[self.specimens]
         results = journal.staged_map(
             lambda fold: self.test(dealt == fold, rivals), np.unique(dealt[dealt >= 0]).tolist()
         )

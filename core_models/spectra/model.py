@@ -7,12 +7,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import torch
 
-from .. import journal, training
-from ..arrays import Arrays, group, grouped
-from ..devices import choose_device
-from ..errors import InputError
-from ..legend import Legend
-from ..metrics import Confusion
+from ..engine import journal
+from ..engine.errors import InputError
+from ..learning import training
+from ..learning.arrays import Arrays, group, grouped
+from ..learning.devices import choose_device
+from ..learning.legend import Legend
+from ..learning.metrics import Confusion
 from .bands import Bands
 from .networks import DilatedNetwork, PublishedNetwork
 from .screening import without_water_vapour

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from .. import training
+from ..learning import training
 from .bands import Bands, resample
 from .networks import DilatedNetwork, PublishedNetwork
 from .outsiders import outsiders

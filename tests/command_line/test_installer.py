@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from processing_provider import pins
+from gossan.processing_provider import pins
 from scripts.package import ROOT
 
 # Stands in for uv: it records its arguments, and makes an environment that borrows the packages in a folder.

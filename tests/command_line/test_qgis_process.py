@@ -13,8 +13,8 @@ import numpy as np
 import psutil
 import pytest
 
-from core_models.files.models import read_model
-from core_models.simulation.survey import PATHFINDERS
+from gossan.core_models.learning.model_file import read_model
+from gossan.core_models.prospectivity.simulation import PATHFINDERS
 from scripts.package import ROOT
 from tests.analytic import dipoles, scatter, slope
 from tests.builders import (
@@ -161,9 +161,7 @@ def test_an_interrupted_run_leaves_no_process_and_loses_nothing(profile, tmp_pat
     while not workers and time.monotonic() < deadline:
         time.sleep(1)
         workers = [
-            child
-            for child in psutil.Process(run.pid).children(True)
-            if "core_models.worker" in " ".join(child.cmdline())
+            child for child in psutil.Process(run.pid).children(True) if "engine.worker" in " ".join(child.cmdline())
         ]
     host = workers[0].parent()
     {"ctrl-c": lambda: host.send_signal(signal.SIGINT), "worker": workers[0].kill, "qgis": host.kill}[victim]()

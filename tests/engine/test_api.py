@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from core_models import api, command, journal
-from core_models.errors import InputError
+from gossan.core_models.engine import api, command, journal
+from gossan.core_models.engine.errors import InputError
 from tests.analytic import UTM, WEST, scatter, slope
 from tests.builders import band_names, centres_of, describe, read, write_shapes
 

@@ -9,13 +9,13 @@ import pytest
 import shapely
 from PIL import Image
 
-from core_models import api
-from core_models.errors import InputError
-from core_models.files import vectors
-from core_models.files.coco import write_coco
-from core_models.files.models import save_model
-from core_models.reports.page import Page
-from core_models.staging import staged
+from gossan.core_models.engine import api
+from gossan.core_models.engine.errors import InputError
+from gossan.core_models.engine.staging import staged
+from gossan.core_models.formats.coco import write_coco
+from gossan.core_models.geo import vectors
+from gossan.core_models.learning.model_file import save_model
+from gossan.core_models.reporting.page import Page
 from tests.analytic import UTM, scatter
 from tests.builders import write_raster
 from tests.disks import full_at, sizes_short_of, snapshot

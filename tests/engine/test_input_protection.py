@@ -9,10 +9,10 @@ import pytest
 import rasterio
 import rasterio.shutil
 
-from core_models import api
-from core_models.errors import InputError
-from core_models.files.models import write_model
-from core_models.staging import staged
+from gossan.core_models.engine import api
+from gossan.core_models.engine.errors import InputError
+from gossan.core_models.engine.staging import staged
+from gossan.core_models.learning.model_file import write_model
 from tests.analytic import UTM, scatter
 from tests.builders import read, write_raster, write_shapes
 from tests.disks import snapshot

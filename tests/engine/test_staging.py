@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from core_models.errors import InputError
-from core_models.staging import staged
+from gossan.core_models.engine.errors import InputError
+from gossan.core_models.engine.staging import staged
 from scripts.package import ROOT
 from tests.analytic import scatter
 from tests.builders import write_shapes
@@ -66,7 +66,7 @@ def begin_run(folder, then="time.sleep(60)"):
     """Another process, which has written its output in a stage."""
     code = f"""
 import os, pathlib, time
-from core_models.staging import staged
+from gossan.core_models.engine.staging import staged
 with staged({{"OUTPUT": {str(folder / "a.txt")!r}}}, {{}}, []) as paths:
     pathlib.Path(paths["OUTPUT"]).write_text("theirs")
     print(flush=True)

@@ -23,7 +23,6 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QEventLoop, QMetaType
 
-from scripts.package import ROOT
 from tests.analytic import UTM, dipoles, scatter, slope
 from tests.gatan import write_gatan
 from tests.in_qgis.gdal_files import band_names, centres, centres_of, crs_of, district, read, write_points, write_raster
@@ -311,13 +310,3 @@ def test_the_engine_gets_none_of_qgiss_variables(plugin, monkeypatch):
     variables = environment()
     assert "/qgis" not in variables.values()
     assert variables["PATH"] == "/usr/bin"
-
-
-def test_the_reference_is_current(plugin):
-    from scripts.reference import definitions, reference
-
-    assert (ROOT / "core_models" / "algorithms.json").read_text() == definitions(plugin.provider), "run make reference"
-
-    assert (ROOT / "docs" / "algorithms.md").read_text(encoding="utf-8") == reference(plugin.provider), (
-        "run make reference"
-    )

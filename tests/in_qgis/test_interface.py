@@ -7,9 +7,7 @@ import pytest
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingModelChildAlgorithm, QgsSettings
 
 from scripts import qt6_names
-from scripts.package import ROOT
 from scripts.profile import Profile
-from scripts.texts import interface_texts
 
 
 def own_algorithms(plugin):
@@ -26,11 +24,6 @@ def test_the_four_models_are_valid(plugin):
     models = [found for found in plugin.provider.algorithms() if isinstance(found, QgsProcessingModelAlgorithm)]
     assert {model.group() for model in models} == {"Prospectivity", "Micrographs", "Spectra", "Fringes"}
     assert [model.create().validate() for model in models] == [(True, [])] * 4
-
-
-def test_the_catalogue_translates_every_text_and_no_other(plugin):
-    catalogue = json.loads((ROOT / "processing_provider" / "i18n" / "zh-Hans.json").read_bytes())
-    assert catalogue.keys() == set(interface_texts())
 
 
 def test_qgis_in_chinese(tmp_path):

@@ -1,1 +1,0 @@
-"""Reading and writing: rasters, vectors, tables and their coordinate systems."""

@@ -1,0 +1,1 @@
+"""From bytes to tables and arrays: the file formats of laboratories, surveys and instruments."""

@@ -1,0 +1,1 @@
+"""What all four kinds of model share: holding out, training, devices and the model file."""

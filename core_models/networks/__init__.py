@@ -1,1 +1,0 @@
-"""Image networks that more than one method uses."""

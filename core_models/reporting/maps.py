@@ -1,0 +1,83 @@
+"""Score maps as figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+
+from ..specs.defaults import SCORE_COLOURS
+from .page import new_figure
+
+LABELLED_TARGETS = 25
+OUTLINE = "#00e5ff"
+
+
+@dataclass
+class Picture:
+    """A north-up grid, and its west, south, east and north edges."""
+
+    values: np.ndarray
+    bounds: tuple[float, float, float, float]
+
+    @property
+    def aspect(self) -> float:
+        return self.values.shape[0] / self.values.shape[1]
+
+    def draw(self, axes: Axes, label: str = "", is_score: bool = True) -> None:
+        """Without a label there are no axes or colour bar."""
+        west, south, east, north = self.bounds
+        image = axes.imshow(self.values, extent=(west, east, south, north), interpolation="nearest")
+        if is_score:
+            marks = np.nanquantile(self.values, list(SCORE_COLOURS))
+            stops = (
+                zip((marks - marks[0]) / np.ptp(marks), SCORE_COLOURS.values(), strict=True) if np.ptp(marks) else None
+            )
+            image.set_cmap(LinearSegmentedColormap.from_list("score", list(stops or SCORE_COLOURS.values()), 2048))
+        if label:
+            axes.figure.colorbar(image, ax=axes, label=label, shrink=0.7)
+            axes.ticklabel_format(style="plain", useOffset=False)
+            axes.locator_params(nbins=4)
+        else:
+            axes.set_axis_off()
+
+
+def map_figure(picture: Picture, height: float = 8.5) -> Figure:
+    height = min(max(7.6 * picture.aspect, 3), height)
+    return new_figure(min(height / picture.aspect + 2, 9.5), height + 0.4)
+
+
+def target_map(scores: Picture, deposits: np.ndarray, outlines: Sequence[np.ndarray], peaks: np.ndarray) -> Figure:
+    """`peaks` are in order of rank."""
+    figure = map_figure(scores)
+    axes = figure.subplots()
+    scores.draw(axes, "Score")
+    axes.add_collection(LineCollection(outlines, colors=OUTLINE, linewidths=0.7, label="Target"), autolim=False)
+    _mark(axes, deposits)
+    halo = [withStroke(linewidth=2.5, foreground="black")]
+    room = np.array([0.07, 0.025]) * np.ptp(np.reshape(scores.bounds, (2, 2)), axis=0).max()
+    for rank, peak in enumerate(peaks[:LABELLED_TARGETS], 1):
+        if (np.abs(peaks[: rank - 1] - peak) < room).all(axis=1).any():
+            continue
+        axes.annotate(f"P-{rank}", tuple(peak), (6, 6), textcoords="offset points", color="white", path_effects=halo)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def side_by_side(maps: dict[str, Picture], deposits: np.ndarray) -> Figure:
+    figure = new_figure(9.5, min(9.5 / len(maps) * next(iter(maps.values())).aspect, 5) + 0.4)
+    for axes, (title, picture) in zip(figure.subplots(1, len(maps), squeeze=False)[0], maps.items(), strict=True):
+        picture.draw(axes)
+        _mark(axes, deposits, size=12)
+        axes.set_title(title)
+    return figure
+
+
+def _mark(axes: Axes, deposits: np.ndarray, size: int = 26) -> None:
+    axes.autoscale(False)
+    x, y = deposits.T
+    axes.scatter(x, y, size, "white", marker="^", edgecolors="black", linewidths=0.6, label="Known deposit", zorder=3)

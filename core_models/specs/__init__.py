@@ -1,0 +1,1 @@
+"""One declaration for each algorithm. Standard library only, so that QGIS can import it."""

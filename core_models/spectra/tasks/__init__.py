@@ -1,0 +1,1 @@
+"""A module for each algorithm, whose `run` takes its filled-in declaration."""

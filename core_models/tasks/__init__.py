@@ -1,1 +1,0 @@
-"""One module an algorithm. Each `run` reads files, calls a method and writes files."""
