@@ -9,7 +9,7 @@ import numpy as np
 from .. import journal
 from ..fills import STOCK_FILLS, stands_apart
 
-STOCK = np.unique(STOCK_FILLS.astype(np.float32))
+STOCK = STOCK_FILLS[STOCK_FILLS.astype(np.float32) == STOCK_FILLS].astype(np.float32)
 # A real reading is no commoner than those around it. A fill outnumbers all within this share of it, several times over.
 NEAR, OUTNUMBERS = 0.04, 4
 LEAST_PLATEAU_CELLS = 100

@@ -8,6 +8,7 @@ from pykrige import OrdinaryKriging
 from scipy.spatial.distance import cdist
 
 from core_models.errors import InputError
+from core_models.geochemistry.columns import Column
 from core_models.kriging.fitting import Fitter
 from core_models.kriging.nearest import Nearest
 from core_models.kriging.ordinary import ordinary_kriging
@@ -79,7 +80,7 @@ def test_tellus_held_out_samples_beat_gstat(data):
     hidden, points = np.arange(len(table)) % 5 == 4, table[["Easting", "Northing"]].to_numpy(float)
     elements = ["Cu", "Zn", "Pb", "Ni", "Co", "Cr", "As", "Ba", "U", "La"]
     assays = {name: table[f"{name}_mgkg"].to_numpy() for name in elements}
-    fields = prepare_fields({name: values[~hidden] for name, values in assays.items()}, "auto", None)
+    fields = prepare_fields([Column(name, values[~hidden]) for name, values in assays.items()], "auto", None)
     estimates, deviations = SurveyKriging(points[~hidden], fields)(points[hidden])
     errors = np.log10(estimates / np.array([values[hidden] for values in assays.values()]))
     assert np.sqrt((errors**2).mean(axis=1)).mean() <= 0.189

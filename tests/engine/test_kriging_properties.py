@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from core_models.geochemistry.columns import Column
 from core_models.kriging.nearest import Nearest
 from core_models.kriging.survey import SurveyKriging, prepare_fields
 from core_models.kriging.variogram import parse_variogram
@@ -42,7 +43,9 @@ def measured(points, rng):
 
 
 def kriged(points, columns, targets, given=None):
-    return SurveyKriging(points, prepare_fields(columns, "auto", given), given=given)(targets)
+    return SurveyKriging(
+        points, prepare_fields([Column(*item) for item in columns.items()], "auto", given), given=given
+    )(targets)
 
 
 def cells_among(points, rng):

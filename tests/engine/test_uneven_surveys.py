@@ -5,6 +5,7 @@ import pytest
 from pykrige import OrdinaryKriging
 from scipy.spatial import KDTree
 
+from core_models.geochemistry.columns import Column
 from core_models.kriging.ordinary import krige_from
 from core_models.kriging.survey import SurveyKriging, prepare_fields
 from core_models.kriging.variogram import parse_variogram
@@ -36,7 +37,9 @@ def soil_lines(eastings=range(-1600, 1601, 400), step=10, wander=0):
 
 def kriged(points, values, targets, text=None, **options):
     given = text and parse_variogram(text)
-    return SurveyKriging(points, prepare_fields({"v": values}, "none", given), given=given, **options)(targets)[:, 0]
+    return SurveyKriging(points, prepare_fields([Column("v", values)], "none", given), given=given, **options)(targets)[
+        :, 0
+    ]
 
 
 def from_nearest(points, values, targets, count):
@@ -81,7 +84,7 @@ def test_the_strike_is_found_across_soil_lines_and_is_not_invented():
     points = soil_lines(wander=2)
 
     def fitted(values):
-        return SurveyKriging(points, prepare_fields({"v": values}, "none", None)).fits["v"].variogram
+        return SurveyKriging(points, prepare_fields([Column("v", values)], "none", None)).fits["v"].variogram
 
     banded = fitted(noisy(waves(turned(points, -60), ranges=(700, 3500))))
     assert banded.ratio <= 0.5
