@@ -7,7 +7,6 @@ import numpy as np
 import shapely
 
 from ..engine import journal
-from ..engine.errors import require_choice
 from ..formats.csv_output import save_table
 from ..formats.headers import Table
 from ..formats.locating import locate
@@ -19,10 +18,11 @@ from ..kriging.coverage import find_strays, merge_groups
 from ..specs import defaults
 from . import repeats
 from .cells import ABOVE, BELOW, decimal_mark, factorised, labels
-from .changes import Change, changes_in, report_changes
+from .changes import Change, changes_in
 from .columns import CENSORED, Column, Conventions, Role, read_columns
 from .names import Kind
 
+CHANGE_COLUMNS = ["field", "change", "count", "detail"]
 MARK_SAMPLE_ROWS = 300
 MOST_NAMED = 1000
 FARTHEST_OUTLIER_METRES = 300_000
@@ -96,15 +96,16 @@ class ImportedPoints:
         self.columns = [repeats.averaged(column, groups) if column.is_measured else column for column in self.columns]
         self.keep(is_first)
 
-    def save(self, output: str, table: str | None) -> dict[str, int]:
-        report_changes(self.changes)
+    def fields(self) -> dict[str, np.ndarray]:
         columns = [(column.name, column.cells) for column in self.columns]
         if (censored := self._censored()) is not None:
             columns.append((CENSORED, censored))
         names = distinct(name for name, _ in columns)
-        fields = {name: cells for name, (_, cells) in zip(names, columns, strict=True)}
-        vectors.save(output, shapely.points(self.places), "Point", fields, self.crs)
-        save_table(table, ["field", "change", "count", "detail"], self.changes)
+        return {name: cells for name, (_, cells) in zip(names, columns, strict=True)}
+
+    def save(self, output: str, table: str | None) -> dict[str, int]:
+        vectors.save(output, shapely.points(self.places), "Point", self.fields(), self.crs)
+        save_table(table, CHANGE_COLUMNS, self.changes)
         return {"point_count": len(self.places)}
 
     def _censored(self) -> np.ndarray | None:
@@ -141,7 +142,6 @@ def located_points(table: Table, x: str, y: str, crs: str | None, conventions: C
 
 def usual_mark(table: Table, decimal: str) -> str:
     """The decimal mark that DECIMAL_MARK sets, or else that the columns prove, if they agree."""
-    require_choice("DECIMAL_MARK", decimal, defaults.DECIMAL_MARKS)
     if decimal != defaults.DECIMAL_MARKS[0]:
         return {"point": ".", "comma": ","}[decimal]
     samples = (column.cells[:: 1 + len(column.cells) // MARK_SAMPLE_ROWS] for column in table.columns)

@@ -4,20 +4,14 @@ from collections.abc import Sequence
 
 from . import defaults, shared
 from . import parameters as p
-from .declaration import Algorithm
+from .declaration import Algorithm, Settings
 from .layer import Extent, Source
 
 DRIFT_LIMIT_HELP = f"Uses all samples, of which there may be {defaults.MAX_DRIFT_SAMPLES:,}."
 
 
-class ImportAssays(Algorithm, title="Import assays", figures={"POINT_COUNT": "Number of points"}):
-    """Turns a survey's table, or a laboratory's certificates and their sites, into clean points. It reads CSV and XLSX,
-    with a column for each element or a row for each sample and element.
-
-    Values below detection, such as <0.5, become half the limit, and the field 'censored' names them. A value above the
-    upper limit gives way to the ore-grade result. Blanks, n.a. and -9999 become NULL. The log says what was understood,
-    and the table of changes lists every sample that was left out or disagrees with its repeat.
-    """
+class AssayTables(Settings):
+    """The tables of assays, and how to read them."""
 
     input: Sequence[str] = p.files("Assay table, or certificates", True, "Several files need SITES.")
     sites: Source | None = p.features(
@@ -42,25 +36,25 @@ class ImportAssays(Algorithm, title="Import assays", figures={"POINT_COUNT": "Nu
     sheet: str = p.advanced(p.text("Worksheet", help="Blank: the first that has the coordinates."))
     decimal_mark: str = p.advanced(shared.decimal_mark())
     encoding: str = p.advanced(shared.encoding())
+
+
+class ImportAssays(Algorithm, title="Import assays", figures={"POINT_COUNT": "Number of points"}):
+    """Turns a survey's table, or a laboratory's certificates and their sites, into clean points. It reads CSV and XLSX,
+    with a column for each element or a row for each sample and element.
+
+    Values below detection, such as <0.5, become half the limit, and the field 'censored' names them. A value above the
+    upper limit gives way to the ore-grade result. Blanks, n.a. and -9999 become NULL. The log says what was understood,
+    and the table of changes lists every sample that was left out or disagrees with its repeat.
+    """
+
+    tables: AssayTables = AssayTables()
     output: str = p.vector_output("Samples", p.POINTS, True)
     table: str | None = shared.changes_table()
 
 
-class Krige(Algorithm, title="Krige samples"):
-    """Grids many fields at once by ordinary kriging, a band a field, in each field's own units.
+class Kriging(Settings):
+    """How samples are prepared and kriged."""
 
-    Each field gets its own variogram, chosen by cross-validation. Skewed assays are kriged as logarithms, and the
-    grid then holds their median. Detection limits and missing-value codes are understood.
-
-    The uncertainty is the kriging standard deviation, in log10 units for fields kriged as logarithms. The report
-    shows each field's variogram, histogram and cross-validation.
-    """
-
-    input: Source = p.features("Samples", p.POINTS, True)
-    fields: Sequence[str] = shared.assay_fields("INPUT")
-    cell_size: float | None = shared.cell_size("a quarter of the sample spacing")
-    extent: Extent | None = p.extent()
-    template: Source | None = shared.template()
     level_by: str = shared.level_by("INPUT")
     neighbours: int = p.advanced(p.integer("Neighbours", defaults.NEIGHBOURS, help="0 uses all samples."))
     transform: str = p.advanced(
@@ -78,6 +72,24 @@ class Krige(Algorithm, title="Krige samples"):
     max_distance: float | None = p.advanced(shared.max_distance())
     drift: str = p.advanced(p.choice("Drift", defaults.DRIFTS, help=f"linear is universal kriging. {DRIFT_LIMIT_HELP}"))
     drift_raster: Source | None = p.advanced(p.raster("External drift", help=f"Such as elevation. {DRIFT_LIMIT_HELP}"))
+
+
+class Krige(Algorithm, title="Krige samples"):
+    """Grids many fields at once by ordinary kriging, a band a field, in each field's own units.
+
+    Each field gets its own variogram, chosen by cross-validation. Skewed assays are kriged as logarithms, and the
+    grid then holds their median. Detection limits and missing-value codes are understood.
+
+    The uncertainty is the kriging standard deviation, in log10 units for fields kriged as logarithms. The report
+    shows each field's variogram, histogram and cross-validation.
+    """
+
+    input: Source = p.features("Samples", p.POINTS, True)
+    fields: Sequence[str] = shared.assay_fields("INPUT")
+    cell_size: float | None = shared.cell_size("a quarter of the sample spacing")
+    extent: Extent | None = p.extent()
+    template: Source | None = shared.template()
+    kriging: Kriging = Kriging()
     output: str = p.raster_output("Kriged", True, style="values")
     uncertainty: str | None = p.raster_output("Kriging standard deviation", style="values")
     report: str | None = shared.report()

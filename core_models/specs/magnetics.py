@@ -28,6 +28,15 @@ class Reduction(Settings):
     )
 
 
+class FilterScales(Settings):
+    """What the pass filters and decorrugation need."""
+
+    shortest_wavelength: float | None = p.length("Shortest wavelength to keep (m)")
+    longest_wavelength: float | None = p.length("Longest wavelength to keep (m)")
+    line_azimuth: float | None = p.number("Flight-line azimuth (degrees)", None, -360, 360)
+    line_spacing: float | None = p.length("Flight-line spacing (m)")
+
+
 def _padding() -> Any:
     help = "Keeps one edge from leaking into the other. 0 treats the grid as periodic."
     return p.advanced(p.number("Padding (% of each side)", defaults.PADDING_PERCENT, high=100, help=help))
@@ -41,12 +50,8 @@ def _azimuths(default: str | None) -> Any:
     return p.text("Azimuths of derivatives (degrees)", default, help="Clockwise from the map's north.")
 
 
-class ImportLines(Algorithm, title="Import flight lines", figures={"POINT_COUNT": "Number of points"}):
-    """Turns flight-line readings into points: Geosoft XYZ, ASEG-GDF2 (the .dat or the .dfn), CSV or XLSX.
-
-    Dummies become NULL, and negative readings stay as they are. The line headings of an XYZ file become a field
-    called line.
-    """
+class LineFile(Settings):
+    """A file of readings along lines, and how to read it."""
 
     input: str = p.file("Line data", "Line data (*.xyz *.XYZ *.dat *.dfn *.csv *.xlsx)", True)
     x_field: str = shared.x_field()
@@ -54,6 +59,16 @@ class ImportLines(Algorithm, title="Import flight lines", figures={"POINT_COUNT"
     crs: str | None = p.crs("CRS of the coordinates")
     decimal_mark: str = p.advanced(shared.decimal_mark())
     encoding: str = p.advanced(shared.encoding())
+
+
+class ImportLines(Algorithm, title="Import flight lines", figures={"POINT_COUNT": "Number of points"}):
+    """Turns flight-line readings into points: Geosoft XYZ, ASEG-GDF2 (the .dat or the .dfn), CSV or XLSX.
+
+    Dummies become NULL, and negative readings stay as they are. The line headings of an XYZ file become a field
+    called line.
+    """
+
+    file: LineFile = LineFile()
     output: str = p.vector_output("Readings", p.POINTS, True)
     table: str | None = shared.changes_table()
 
@@ -148,10 +163,7 @@ class MagneticFilters(Algorithm, title="Magnetic filters"):
     heights: str = _heights(None)
     azimuths: str = _azimuths(None)
     reduction: Reduction = Reduction()
-    shortest_wavelength: float | None = p.length("Shortest wavelength to keep (m)")
-    longest_wavelength: float | None = p.length("Longest wavelength to keep (m)")
-    line_azimuth: float | None = p.number("Flight-line azimuth (degrees)", None, -360, 360)
-    line_spacing: float | None = p.length("Flight-line spacing (m)")
+    scales: FilterScales = FilterScales()
     output: str = p.raster_output("Filtered", True, style="magnetics")
 
 

@@ -8,8 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import gossan
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.geochemistry.tasks import importassays, krige
 from tests.analytic import UTM, scatter
 from tests.builders import band_names, write_shapes
 
@@ -70,7 +70,14 @@ def load(tmp_path):
         paths = [tmp_path / f"JOB{number}.csv" for number in range(1, len(texts) + 1)]
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text)
-        importassays.run(paths, tmp_path / "out.gpkg", crs=UTM, table=tmp_path / "changes.csv", **options)
+        gossan.run(
+            "importassays",
+            input=paths,
+            output=tmp_path / "out.gpkg",
+            crs=UTM,
+            table=tmp_path / "changes.csv",
+            **options,
+        )
         return geopandas.read_file(tmp_path / "out.gpkg")
 
     return run
@@ -112,7 +119,7 @@ def test_sites_in_a_table_and_a_certificate_in_a_workbook(tmp_path):
     for row in (["Sample", "Cu"], [None, "ppm"], [8, 7], [7.0, 8]):
         book.active.append(row)
     book.save(tmp_path / "c.xlsx")
-    importassays.run(tmp_path / "c.xlsx", tmp_path / "o.gpkg", tmp_path / "s.csv", crs=UTM)
+    gossan.run("importassays", input=tmp_path / "c.xlsx", output=tmp_path / "o.gpkg", sites=tmp_path / "s.csv", crs=UTM)
     assert geopandas.read_file(tmp_path / "o.gpkg").set_index("No").Cu_ppm.to_dict() == {"007": 8, "008": 7}
 
 
@@ -198,5 +205,5 @@ def test_an_ore_grade_column_settles_its_routine_one_and_is_not_kriged(load, tmp
         "X,Y,Cu_ppm,Cu_pct\n" + "".join(f"{x},{y},{own}\n" for (x, y), own in zip(places, copper, strict=True))
     )
     assert points.Cu_ppm[47:50].tolist() == [67, 15_000, 25_000]
-    krige.run(tmp_path / "out.gpkg", tmp_path / "k.tif")
+    gossan.run("krige", input=tmp_path / "out.gpkg", output=tmp_path / "k.tif")
     assert band_names(tmp_path / "k.tif") == ["Cu_ppm"]

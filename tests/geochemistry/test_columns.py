@@ -5,10 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gossan
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.evidence.tasks import pca
 from gossan.core_models.geochemistry.columns import Column, Conventions, Role, read_columns
-from gossan.core_models.geochemistry.tasks import importassays, krige
 from tests.analytic import UTM, scatter
 from tests.builders import band_names, read, write_raster, write_shapes
 
@@ -35,12 +34,12 @@ def understood(name, cells, negatives="auto", **options):
 
 def imported(folder, columns, **options):
     pd.DataFrame({"X": PLACES[:, 0], "Y": PLACES[:, 1], **columns}).to_csv(folder / "t.csv", index=False)
-    importassays.run(folder / "t.csv", folder / "s.gpkg", crs=UTM, **options)
+    gossan.run("importassays", input=folder / "t.csv", output=folder / "s.gpkg", crs=UTM, **options)
     return geopandas.read_file(folder / "s.gpkg")
 
 
 def kriged(folder, **options):
-    krige.run(folder / "s.gpkg", folder / "k.tif", cell_size=200, **options)
+    gossan.run("krige", input=folder / "s.gpkg", output=folder / "k.tif", cell_size=200, **options)
     return dict(zip(band_names(folder / "k.tif"), read(folder / "k.tif"), strict=True))
 
 
@@ -138,10 +137,15 @@ def test_warnings_are_grouped_by_kind(tmp_path, log):
 def test_log_ratios_are_of_concentrations_only(tmp_path, log):
     names = ["till_gc_au", "till_gc_as", "till_gc_cu", "fault_distance", "pH", "dem"]
     stack = write_raster(tmp_path / "s.tif", RNG.lognormal(1, 0.5, (6, 20, 30)), names=names)
-    pca.run(stack, tmp_path / "p.tif", scaling="clr")
+    gossan.run("pca", input=stack, output=tmp_path / "p.tif", scaling="clr")
     assert "log-ratios of: till_gc_au, till_gc_as, till_gc_cu." in log.text
     with pytest.raises(InputError, match="two bands of concentrations"):
-        pca.run(write_raster(tmp_path / "d.tif", read(stack)[3:], names=names[3:]), tmp_path / "p.tif", scaling="clr")
+        gossan.run(
+            "pca",
+            input=write_raster(tmp_path / "d.tif", read(stack)[3:], names=names[3:]),
+            output=tmp_path / "p.tif",
+            scaling="clr",
+        )
 
 
 PAIRS = [("X", "Y"), ("Easting", "Northing"), ("E", "N"), ("POINT_X", "POINT_Y"), ("EAST (m)", "NORTH (m)")]
@@ -177,7 +181,7 @@ def test_shuffling_renaming_and_adding_columns_never_changes_the_answer_silently
     table = pd.concat([pd.Series(columns[at][1], name=columns[at][0]) for at in rng.permutation(len(columns))], axis=1)
     table.to_csv(tmp_path / "t.csv", index=False)
     try:
-        importassays.run(tmp_path / "t.csv", tmp_path / "s.gpkg", crs=UTM)
+        gossan.run("importassays", input=tmp_path / "t.csv", output=tmp_path / "s.gpkg", crs=UTM)
     except InputError as error:
         assert "East" in added and "Set X_FIELD and Y_FIELD" in str(error)
         return

@@ -10,9 +10,8 @@ import pytest
 import rasterio
 from scipy.io import netcdf_file
 
+import gossan
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.geochemistry.tasks import importassays
-from gossan.core_models.magnetics.tasks import importgrid
 from tests.analytic import UTM
 from tests.builders import centres_of, describe, read
 
@@ -50,7 +49,7 @@ LAYOUTS = {
 
 
 def load(path, **options):
-    importassays.run(path, path.with_name("out.gpkg"), crs=UTM, **options)
+    gossan.run("importassays", input=path, output=path.with_name("out.gpkg"), crs=UTM, **options)
     return geopandas.read_file(path.with_name("out.gpkg"))
 
 
@@ -126,8 +125,12 @@ def test_broken_tables_name_the_cause(tmp_path, text, message):
 
 
 def test_tellus_as_it_is(data, tmp_path):
-    importassays.run(
-        data / "tellus" / "stream_sediments_2016.csv", tmp_path / "t.gpkg", crs="EPSG:29901", merge_repeats=False
+    gossan.run(
+        "importassays",
+        input=data / "tellus" / "stream_sediments_2016.csv",
+        output=tmp_path / "t.gpkg",
+        crs="EPSG:29901",
+        merge_repeats=False,
     )
     points = geopandas.read_file(tmp_path / "t.gpkg")
     assert points.shape == (1882, 59)
@@ -144,7 +147,7 @@ def test_tellus_as_it_is(data, tmp_path):
 )
 def test_geosoft_layouts(data, tmp_path, layout, tolerance):
     folder = data / "reference" / "oasis"
-    importgrid.run(folder / f"om_{layout}.grd", tmp_path / "g.tif")
+    gossan.run("importgrid", input=folder / f"om_{layout}.grd", output=tmp_path / "g.tif")
     with netcdf_file(folder / "om_expected.nc", mmap=False) as file:
         expected = {name: np.array(variable[:]) for name, variable in file.variables.items()}
     np.testing.assert_allclose(
@@ -166,7 +169,7 @@ def test_geosoft_layouts(data, tmp_path, layout, tolerance):
     ],
 )
 def test_real_geosoft_grids_keep_their_crs(data, tmp_path, name, code, corners):
-    importgrid.run(data / "grid-formats" / name, tmp_path / "g.tif")
+    gossan.run("importgrid", input=data / "grid-formats" / name, output=tmp_path / "g.tif")
     (east, north), values = centres_of(tmp_path / "g.tif"), read(tmp_path / "g.tif")[0]
     assert describe(tmp_path / "g.tif").crs.to_epsg() == code
     assert (east.min(), north.min(), east.max(), north.max()) == pytest.approx(corners, abs=0.01)
@@ -177,11 +180,11 @@ def test_real_geosoft_grids_keep_their_crs(data, tmp_path, name, code, corners):
 def test_surfer_ermapper_and_gxf(data, tmp_path):
     folder = data / "grid-formats"
     for name in ("elevation_surfer.GRD", "elevation.ers"):
-        importgrid.run(folder / name, tmp_path / f"{name}.tif")
+        gossan.run("importgrid", input=folder / name, output=tmp_path / f"{name}.tif")
     np.testing.assert_allclose(
         read(tmp_path / "elevation_surfer.GRD.tif"), read(tmp_path / "elevation.ers.tif"), atol=1e-3
     )
-    importgrid.run(folder / "brtpgrd.gxf.gz", tmp_path / "x.tif")
+    gossan.run("importgrid", input=folder / "brtpgrd.gxf.gz", output=tmp_path / "x.tif")
     assert b"301.3097534" in gzip.decompress((folder / "brtpgrd.gxf.gz").read_bytes())
     assert (np.nanmin(read(tmp_path / "x.tif")), np.nanmax(read(tmp_path / "x.tif"))) == pytest.approx(
         (-758.81, 301.31), abs=0.01
@@ -192,4 +195,4 @@ def test_surfer_ermapper_and_gxf(data, tmp_path):
 def test_a_truncated_grid_is_refused(data, tmp_path):
     (tmp_path / "cut.grd").write_bytes((data / "grid-formats" / "TMI.GRD").read_bytes()[:90_000])
     with pytest.raises(InputError, match="truncated or damaged"):
-        importgrid.run(tmp_path / "cut.grd", tmp_path / "g.tif")
+        gossan.run("importgrid", input=tmp_path / "cut.grd", output=tmp_path / "g.tif")

@@ -8,11 +8,10 @@ import geopandas
 import numpy as np
 import pytest
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.geochemistry.columns import Column, Conventions, read_measurement
-from gossan.core_models.geochemistry.tasks import importassays
 from gossan.core_models.kriging.variogram import MODELS, Structure, Variogram, parse_variogram
-from gossan.core_models.magnetics.tasks import importlines
 from gossan.core_models.spectra.reading import read_spectra
 from tests.analytic import UTM, scatter
 
@@ -108,7 +107,7 @@ def variogram(rng):
 
 def imported(task, path, text):
     path.write_bytes(text.encode())
-    task.run(path, path.with_name("out.gpkg"), crs=UTM)
+    gossan.run(task, input=path, output=path.with_name("out.gpkg"), crs=UTM)
     return geopandas.read_file(path.with_name("out.gpkg"))
 
 
@@ -120,7 +119,7 @@ def test_laboratory_cells(rng, mark):
 
 def test_assay_tables(rng, tmp_path):
     text, places, meant, notes = assay_table(rng)
-    points = imported(importassays, tmp_path / "a.csv", text)
+    points = imported("importassays", tmp_path / "a.csv", text)
     np.testing.assert_array_equal(points.get_coordinates(), places)
     np.testing.assert_allclose(points[list(meant)].T, list(meant.values()), rtol=1e-6)
     assert points.Notes.tolist() == notes
@@ -128,7 +127,7 @@ def test_assay_tables(rng, tmp_path):
 
 def test_flight_lines(rng, tmp_path):
     text, places, values, lines = flight_lines(rng)
-    points = imported(importlines, tmp_path / "a.xyz", text)
+    points = imported("importlines", tmp_path / "a.xyz", text)
     np.testing.assert_array_equal(points.get_coordinates(), places)
     np.testing.assert_array_equal([points.mag, points.line.astype(int)], [values, lines])
 
@@ -151,8 +150,8 @@ def test_variograms(rng):
 def test_damage_is_read_or_refused_with_a_cause(rng, tmp_path):
     for _ in range(8):
         for task, name, (text, *_) in (
-            (importassays, "a.csv", assay_table(rng)),
-            (importlines, "a.xyz", flight_lines(rng)),
+            ("importassays", "a.csv", assay_table(rng)),
+            ("importlines", "a.xyz", flight_lines(rng)),
         ):
             with suppress(InputError):
                 assert np.isfinite(imported(task, tmp_path / name, damaged(text, rng)).total_bounds).all()

@@ -8,9 +8,8 @@ import pandas as pd
 import pyproj
 import pytest
 
+import gossan
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.geochemistry.tasks import importassays
-from gossan.core_models.magnetics.tasks import importlines
 from tests.analytic import UTM, scatter
 
 PLACES = scatter(40).round(1)
@@ -27,11 +26,11 @@ LONGITUDE, LATITUDE = moved(PLACES, UTM, 4326).T
 
 @pytest.fixture
 def load(tmp_path):
-    def run(columns, crs=UTM, task=importassays, **options):
+    def run(columns, crs=UTM, task="importassays", **options):
         pairs = columns.items() if isinstance(columns, dict) else columns
         table = pd.concat([pd.Series(cells, name=name) for name, cells in pairs], axis=1)
         table.to_csv(tmp_path / "t.csv", index=False)
-        task.run(tmp_path / "t.csv", tmp_path / "out.gpkg", crs=crs, **options)
+        gossan.run(task, input=tmp_path / "t.csv", output=tmp_path / "out.gpkg", crs=crs, **options)
         return geopandas.read_file(tmp_path / "out.gpkg")
 
     return run
@@ -41,7 +40,7 @@ def load(tmp_path):
 def load_text(tmp_path):
     def run(name, text, crs=UTM, **options):
         (tmp_path / name).write_text(text)
-        importlines.run(tmp_path / name, tmp_path / "out.gpkg", crs=crs, **options)
+        gossan.run("importlines", input=tmp_path / name, output=tmp_path / "out.gpkg", crs=crs, **options)
         return geopandas.read_file(tmp_path / "out.gpkg")
 
     return run
@@ -51,7 +50,7 @@ def assert_placed(points, places=PLACES, crs=UTM):
     np.testing.assert_allclose(moved(points.get_coordinates().to_numpy(), points.crs, crs), places, atol=0.01, rtol=0)
 
 
-@pytest.mark.parametrize("task", [importassays, importlines])
+@pytest.mark.parametrize("task", ["importassays", "importlines"])
 @pytest.mark.parametrize(
     "columns",
     [
@@ -144,7 +143,7 @@ def test_a_comment_that_names_the_axes_is_no_header(load_text, title):
 
 def test_a_compressed_table(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(("X,Y\n" + rows(EAST, NORTH, gap=",")).encode()))
-    importassays.run(tmp_path / "t.csv.gz", tmp_path / "out.gpkg", crs=UTM)
+    gossan.run("importassays", input=tmp_path / "t.csv.gz", output=tmp_path / "out.gpkg", crs=UTM)
     assert_placed(geopandas.read_file(tmp_path / "out.gpkg"))
 
 
@@ -228,14 +227,14 @@ def test_gdf2_degrees_beside_a_projected_met(load_text, tmp_path):
     ],
 )
 def test_the_aseg_examples_need_no_settings(data, tmp_path, name, count, first):
-    importlines.run(data / "flight-lines" / "aseg" / f"{name}.dat", tmp_path / "l.gpkg")
+    gossan.run("importlines", input=data / "flight-lines" / "aseg" / f"{name}.dat", output=tmp_path / "l.gpkg")
     readings = geopandas.read_file(tmp_path / "l.gpkg").to_crs(4283)
     assert len(readings) == count and readings.geometry[0].coords[0] == pytest.approx(first, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["asir/samples.csv", "alaska/samples.csv.xz", "alaska/sites.csv"])
 def test_real_tables_keep_every_row_and_value(data, tmp_path, name):
-    importassays.run(data / name, tmp_path / "s.gpkg", crs="EPSG:4326", merge_repeats=False)
+    gossan.run("importassays", input=data / name, output=tmp_path / "s.gpkg", crs="EPSG:4326", merge_repeats=False)
     points, table = geopandas.read_file(tmp_path / "s.gpkg"), pd.read_csv(data / name)
     numbers = table.select_dtypes("number")
     np.testing.assert_allclose(points[numbers.columns], numbers, rtol=1e-12)
