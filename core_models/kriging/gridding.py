@@ -20,8 +20,8 @@ def write_estimates(
     grid: Grid,
     crs: str | None,
     names: Sequence[str],
-    output: str,
-    uncertainty: str | None = None,
+    output: rasters.Target,
+    uncertainty: rasters.Target | None = None,
 ) -> None:
     """`estimate` gives (estimate or deviation, band, n) at (n, 2) places in `crs`."""
 

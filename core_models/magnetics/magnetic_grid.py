@@ -1,6 +1,8 @@
-"""A magnetic raster as a spectrum."""
+"""A magnetic raster, transformed once for any number of filters."""
 
 import math
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 
 import numpy as np
 import psutil
@@ -9,14 +11,94 @@ from rasterio.enums import Resampling
 from ..engine import journal
 from ..engine.errors import InputError
 from ..geo import crs as systems
+from ..geo import rasters
 from ..geo.alignment import Aligned
+from ..geo.band import Band
 from ..geo.grid import Grid
 from ..geo.rasters import Raster
 from ..geo.tiling import Tile
+from ..specs import defaults
+from ..specs.layer import Source
+from ..specs.magnetics import FilterScales, Reduction
+from . import filters
+from .field_directions import field_over, given_direction
 from .spectrum import Spectrum
 
 MAX_DISTORTION = 0.01
 BYTES_PER_PADDED_CELL = 38
+NO_SCALES = FilterScales()
+
+# Bands by name. Each is computed only when it is written, so that one is in memory at a time.
+type LazyBands = dict[str, Callable[[], np.ndarray]]
+
+
+class MagneticGrid:
+    """Once it is reduced to the pole, every band is made from the reduced field."""
+
+    def __init__(self, source: Source, band: int = 1, padding: float = defaults.PADDING_PERCENT) -> None:
+        raster = Raster(source).keep_band(band)
+        systems.share(raster)
+        self.name, self.is_reduced = raster.name, False
+        self.spectrum, self.grid = open_spectrum(raster, padding)
+
+    def reduce_to_pole(self, reduction: Reduction) -> None:
+        """Does nothing if neither a field direction nor a survey date is given."""
+        given, north = reduction.field_direction, reduction.north
+        field = field_over(self.grid, given.inclination, given.declination, north, given.survey_date)
+        if field is None:
+            return
+        magnetisation = given_direction(
+            self.grid, reduction.magnetisation_inclination, reduction.magnetisation_declination, north
+        )
+        downwards = np.sin(np.radians(field[..., 0]))
+        weakest = np.abs(downwards * (np.sin(np.radians(magnetisation.inclination)) if magnetisation else downwards))
+        if (low := weakest < 1 / reduction.max_gain).any():
+            where = "" if low.all() else " in part of the grid"
+            journal.warn(f"The inclination is so low{where} that features striking along the declination stay subdued.")
+        filters.reduce_to_pole(self.spectrum, field, magnetisation, reduction.max_gain)
+        self.is_reduced = True
+
+    def named_filters(self, names: Iterable[str], scales: FilterScales = NO_SCALES) -> LazyBands:
+        """Any of `defaults.FILTERS`, and `total_field`."""
+        spectrum = self.spectrum
+        vertical = cache(partial(filters.vertical_derivative, spectrum))
+        horizontal = cache(partial(filters.total_horizontal_gradient, spectrum))
+
+        def needed(*wanted: str) -> list[float]:
+            values = scales.values()
+            if missing := [name for name in wanted if values[name] is None]:
+                raise InputError(f"The chosen filters need {' and '.join(missing)}.")
+            return [values[name] for name in wanted]
+
+        known: LazyBands = {
+            "total_field": partial(filters.field, spectrum),
+            "reduced_to_pole": partial(filters.field, spectrum),
+            "vertical_derivative": vertical,
+            "total_horizontal_gradient": horizontal,
+            "analytic_signal": lambda: filters.analytic_signal(vertical(), horizontal()),
+            "tilt": lambda: filters.tilt(vertical(), horizontal()),
+            "high_pass": lambda: filters.high_pass(spectrum, *needed("LONGEST_WAVELENGTH")),
+            "low_pass": lambda: filters.low_pass(spectrum, *needed("SHORTEST_WAVELENGTH")),
+            "band_pass": lambda: filters.band_pass(spectrum, *needed("SHORTEST_WAVELENGTH", "LONGEST_WAVELENGTH")),
+            "decorrugated": lambda: filters.decorrugate(spectrum, *needed("LINE_AZIMUTH", "LINE_SPACING")),
+        }
+        chosen = {name: known[name] for name in names}
+        if "reduced_to_pole" in chosen and not self.is_reduced:
+            raise InputError("Reduction to the pole needs INCLINATION and DECLINATION, or SURVEY_DATE.")
+        return chosen
+
+    def continuations(self, heights: Iterable[float]) -> LazyBands:
+        return {f"up_{height:g}m": partial(filters.upward_continuation, self.spectrum, height) for height in heights}
+
+    def derivatives(self, azimuths: Iterable[float]) -> LazyBands:
+        derivative = partial(filters.directional_derivative, self.spectrum)
+        return {f"derivative_{azimuth:g}": partial(derivative, azimuth) for azimuth in azimuths}
+
+    def write(self, output: rasters.Target, bands: Mapping[str, Callable[[], np.ndarray]], prefix: str = "") -> None:
+        """The bands' names start with `prefix`."""
+        with rasters.create(output, self.grid, [Band(prefix + name) for name in bands]) as write:
+            for index, compute in enumerate(journal.counted(bands.values())):
+                write(self.grid.whole, compute()[None], index)
 
 
 def open_spectrum(raster: Raster, padding: float) -> tuple[Spectrum, Grid]:

@@ -17,12 +17,16 @@ from ...geo.overlap import require_overlap
 from ...geo.points import Points
 from ...geo.rasters import Raster
 from ...geo.vectors import Features
-from ...geochemistry.tasks import krige
+from ...geochemistry.sample_gridding import cell_for_samples, krige_samples
 from ...learning.model_file import load_model
-from ...magnetics.tasks import gridflightlines, magneticfilters
+from ...magnetics.line_gridding import cell_for_lines, grid_readings
+from ...magnetics.magnetic_grid import MagneticGrid
 from ...specs import defaults
+from ...specs.geochemistry import Kriging
 from ...specs.layer import Source, as_layer
+from ...specs.magnetics import Reduction
 from ...specs.prospectivity import Training
+from ...specs.shared import FieldDirection
 from ..mapping import map_and_report
 from ..model import Model
 from ..sites import open_areas, open_sites, refuse_copy
@@ -104,29 +108,26 @@ def run(
         if assays:
             with journal.stage(0, 0.15):
                 path = f"{scratch}/geochemistry.tif"
-                krige.run(
-                    assays, path, fields, template=grid, negatives=negatives, level_by=level_by, level_apart=level_apart
-                )
+                kriging = Kriging(negatives=negatives, level_by=level_by, level_apart=level_apart)
+                krige_samples(assays, path, fields, kriging, template=grid)
             parts.append(Aligned(Raster(path), grid))
         if lines:
             with journal.stage(0.15, 0.2):
-                gridflightlines.run(lines, flight_field, f"{scratch}/lines.tif", line_field, template=grid)
+                grid_readings(lines, f"{scratch}/lines.tif", flight_field, line_field, template=grid)
             field = Raster(f"{scratch}/lines.tif")
         if field:
             reduced = inclination is not None or bool(survey_date)
             if not reduced:
                 journal.warn("The magnetics are not reduced to the pole: give the field direction or SURVEY_DATE.")
             with journal.stage(0.2, 0.23):
-                magneticfilters.run(
-                    replace(field.layer, crs=field.crs),
-                    f"{scratch}/magnetics.tif",
-                    filters=["reduced_to_pole" if reduced else "total_field", *MAGNETIC_FILTERS],
-                    heights=",".join(f"{cells * grid.cell_size:.3g}" for cells in CONTINUATION_CELLS),
-                    inclination=inclination,
-                    declination=declination,
-                    survey_date=survey_date,
-                    prefix="mag_",
-                )
+                magnetic = MagneticGrid(replace(field.layer, crs=field.crs))
+                direction = FieldDirection(inclination=inclination, declination=declination, survey_date=survey_date)
+                magnetic.reduce_to_pole(Reduction(field_direction=direction))
+                bands = magnetic.named_filters(["reduced_to_pole" if reduced else "total_field", *MAGNETIC_FILTERS])
+                bands |= magnetic.continuations(float(f"{cells * grid.cell_size:.3g}") for cells in CONTINUATION_CELLS)
+                magnetic.write(f"{scratch}/magnetics.tif", bands, prefix="mag_")
+                # Its spectrum would otherwise stay in memory through the training.
+                del magnetic, bands
             parts.append(Aligned(Raster(f"{scratch}/magnetics.tif"), grid))
 
         stack, model = stack or f"{scratch}/stack.tif", model or f"{scratch}/model.safetensors"
@@ -168,18 +169,18 @@ def _choose_grid(
     """The first raster's lattice, cut down if it is far larger than the survey; else one over the points."""
     reference = magnetics or next(iter(others.rasters), None)
     if lines:
-        grid = lines.output_grid(cell_size, None, None, gridflightlines.usual_cell)
+        grid = lines.output_grid(cell_size, None, None, cell_for_lines)
     elif reference:
         grid = reference.grid.regular()
     elif samples:
-        return samples.output_grid(cell_size, None, None, krige.usual_cell)
+        return samples.output_grid(cell_size, None, None, cell_for_samples)
     else:
         return others.vector_grid(cell_size)
     if samples:
         require_overlap(lines or reference or grid, samples)
         survey = grid.tile_over(samples.bounds, samples.crs)
         grid = grid.part(survey.grown(max(survey.shape) // 2).clipped(grid.shape))
-        usual = round_size(krige.usual_cell(samples.metres(systems.metric(grid.crs, grid.bounds))))
+        usual = round_size(cell_for_samples(samples.metres(systems.metric(grid.crs, grid.bounds))))
         if cell_size is None and usual >= COARSER_BY * grid.cell_size:
             cell_size = usual
     return grid.with_cell(cell_size)
