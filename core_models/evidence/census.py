@@ -23,7 +23,7 @@ class Census:
 def take_census(evidence: Bands, bands: Sequence[Band]) -> Census:
     rng, gaps = np.random.default_rng(0), Gaps(bands)
     complete = np.zeros(evidence.shape, bool)
-    sample, lots = np.empty((len(bands), 0), np.float32), np.empty(0)
+    sample, keys = np.empty((len(bands), 0), np.float32), np.empty(0)
     extremes = np.tile([np.inf, -np.inf], (len(bands), 1))
     for tile in journal.counted(tiles(evidence.shape)):
         values = evidence.read(tile)
@@ -33,12 +33,12 @@ def take_census(evidence: Bands, bands: Sequence[Band]) -> Census:
         values = values.reshape(len(bands), -1) if here.all() else values[:, here]
         extremes[:, 0] = np.minimum(extremes[:, 0], values.min(axis=1))
         extremes[:, 1] = np.maximum(extremes[:, 1], values.max(axis=1))
-        # The cells with the lowest lots so far are a fair sample of all seen.
+        # Each cell gets a random key, and those with the lowest keys so far are a fair sample of all seen.
         drawn = rng.random(int(values.shape[1]))
-        entering = drawn < (lots.max() if len(lots) == SAMPLE_CELLS else 1)
-        sample, lots = np.hstack([sample, values[:, entering]]), np.r_[lots, drawn[entering]]
-        if len(lots) > SAMPLE_CELLS:
-            kept = np.argpartition(lots, SAMPLE_CELLS)[:SAMPLE_CELLS]
-            sample, lots = sample[:, kept], lots[kept]
+        entering = drawn < (keys.max() if len(keys) == SAMPLE_CELLS else 1)
+        sample, keys = np.hstack([sample, values[:, entering]]), np.r_[keys, drawn[entering]]
+        if len(keys) > SAMPLE_CELLS:
+            kept = np.argpartition(keys, SAMPLE_CELLS)[:SAMPLE_CELLS]
+            sample, keys = sample[:, kept], keys[kept]
     gaps.report()
     return Census(complete, sample, extremes)

@@ -51,7 +51,7 @@ class Gaps:
             return ""
         remark = (
             f"Every layer has a value in {self.complete:,} cells, or {self.complete / least:.1%} of the ground of the "
-            f"smallest layer. '{smallest}' costs most: {self.covered - least:,} cells that others reach."
+            f"smallest layer. '{smallest}' costs most: {self.covered - least:,} cells that other layers cover."
         )
         if self.complete < ENOUGH * self.surveyed:
             journal.warn(

@@ -10,7 +10,8 @@ from ..geo.grid import Grid
 from ..geo.overlap import require_overlap
 from ..geo.rasters import Raster
 from ..specs.layer import Source, as_layer
-from .stacking import Part
+from ..specs.shared import Geology
+from .stacking import Part, Stack
 
 if TYPE_CHECKING:
     from ..geo.vectors import Features
@@ -68,6 +69,27 @@ class EvidenceLayers:
         if self._is_map(features):
             return PolygonBands(features, grid, self.fields)
         return StructureBands(features, grid, self.density_radius)
+
+
+def stack_layers(layers: Sequence[Source], geology: Geology, template: Source | None, cell_size: float | None) -> Stack:
+    """On the template's grid, else on the first raster's, else on one around the first vector layer."""
+    evidence = EvidenceLayers(
+        layers,
+        geology.categories,
+        geology.structures,
+        geology.category_field,
+        geology.density_radius,
+        geology.detect_categories,
+    )
+    reference = None if template is None else Raster(template)
+    systems.share(*evidence.layers, reference)
+    if reference:
+        grid = reference.grid.with_cell(cell_size)
+    elif evidence.rasters:
+        grid = evidence.rasters[0].grid.regular().with_cell(cell_size)
+    else:
+        grid = evidence.vector_grid(cell_size)
+    return Stack(evidence.on(grid), grid)
 
 
 def _features(source: Source) -> Features:

@@ -42,7 +42,7 @@ class Stack:
     def read(self, tile: Tile) -> np.ndarray:
         return np.concatenate([part.read(tile) for part in self.parts])
 
-    def save(self, output: str, scaling: str = defaults.STACK_SCALINGS[0]) -> None:
+    def save(self, output: rasters.Target, scaling: str = defaults.STACK_SCALINGS[0]) -> None:
         require_choice("SCALING", scaling, defaults.STACK_SCALINGS)
         numeric, scaler = [index for index, band in enumerate(self.bands) if not band.is_category], None
         if scaling != "none":

@@ -1,6 +1,6 @@
 """The kriging report: each field's variogram, histogram and cross-validation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -8,14 +8,27 @@ from matplotlib.figure import Figure
 from ..kriging.fitting import Fit
 from ..kriging.survey import Field, SurveyKriging
 from ..reporting.page import ACCENT, MUTED, Page
+from ..reporting.writing import writing
+from ..specs.geochemistry import Krige
+from .sample_gridding import KrigedSamples
 
 
-def kriging_page(kriging: SurveyKriging, offsets: Mapping[str, Mapping[str, float]], problems: Sequence[str]) -> Page:
-    page = Page("Kriging report")
-    page.paragraph(
-        "Kriging interpolates by straight-line distance. It ignores catchments: a stream sediment reflects the "
-        "ground upstream of it, so the source of an anomaly may lie upstream of its peak on the map."
-    )
+def write_kriging_report(path: str, job: Krige, kriged: KrigedSamples) -> None:
+    with writing(path, "Kriging report", job, cell_size=f"{kriged.grid.cell_size:g}") as page:
+        page.paragraph(
+            "Kriging interpolates by straight-line distance. It ignores catchments: a stream sediment reflects the "
+            "ground upstream of it, so the source of an anomaly may lie upstream of its peak on the map."
+        )
+        _add_cross_validation(page, kriged.kriging)
+        if kriged.offsets:
+            _add_levelling(page, kriged.offsets)
+        page.heading("Fields")
+        for field in kriged.kriging.fields:
+            fit = kriged.kriging.fits[field.name]
+            page.figure(_field_figure(field, fit), f"{field.name}: {fit.variogram}")
+
+
+def _add_cross_validation(page: Page, kriging: SurveyKriging) -> None:
     page.heading("Cross-validation")
     page.paragraph(
         "Each sample is estimated from its neighbours. Errors are on the scale kriged. A field with little variance "
@@ -37,16 +50,13 @@ def kriging_page(kriging: SurveyKriging, offsets: Mapping[str, Mapping[str, floa
             for field, fit in fits
         ],
     )
-    if offsets:
-        page.heading("Levelling")
-        page.paragraph("Subtracted from each group, on the scale kriged, so that the groups agree where they meet.")
-        groups = list(next(iter(offsets.values())))
-        page.table(["Group", *offsets], [(group, *(row[group] for row in offsets.values())) for group in groups])
-    page.problems(problems)
-    page.heading("Fields")
-    for field, fit in fits:
-        page.figure(_field_figure(field, fit), f"{field.name}: {fit.variogram}")
-    return page
+
+
+def _add_levelling(page: Page, offsets: Mapping[str, Mapping[str, float]]) -> None:
+    page.heading("Levelling")
+    page.paragraph("Subtracted from each group, on the scale kriged, so that the groups agree where they meet.")
+    groups = list(next(iter(offsets.values())))
+    page.table(["Group", *offsets], [(group, *(row[group] for row in offsets.values())) for group in groups])
 
 
 def _field_figure(field: Field, fit: Fit) -> Figure:

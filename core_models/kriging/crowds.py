@@ -22,7 +22,7 @@ ALIGNMENT = 0.8
 # A crowd is this many times closer together than the sparsest part of the survey.
 CROWDING = 5
 # A sample dropped at a tenth of the spacing that its crowd is thinned to counts as 10 ** this times as far away.
-HANDICAP_POWER = 0.7
+PENALTY_POWER = 0.7
 # A composite passes for a point from this many times its radius away.
 CLEAR_RADII = 2
 
@@ -48,7 +48,7 @@ class Crowds:
             versions[-1][grown] = sum(part.shape[0] for part in means) + np.arange(len(grown))
             means.append(sparse.csr_array((1 / counts[rows], (rows, members)), (len(grown), len(samples))))
         self.versions, self.means = np.array(versions), sparse.vstack(means, "csr")
-        self.search = Nearest(samples, np.maximum(spacings[stand_ins] / spacings, 1) ** HANDICAP_POWER)
+        self.search = Nearest(samples, np.maximum(spacings[stand_ins] / spacings, 1) ** PENALTY_POWER)
         self.points, self.counts = self.means @ samples, np.diff(self.means.indptr)
         offsets = samples[self.means.indices] - np.repeat(self.points, self.counts, axis=0)
         self.radii = np.sqrt(np.add.reduceat((offsets**2).sum(axis=1), self.means.indptr[:-1]) / self.counts)

@@ -30,9 +30,9 @@ TRIAL_POINTS, TRIAL_PAIRS = 500, 20
 # Kriging is unstable if a nugget halves its squared error, or it overshoots the data by this share of their range.
 UNSTABLE_ERROR, UNSTABLE_OVERSHOOT = 2.0, 0.1
 # It is also unstable if its squared error is this many times what the variogram expects.
-UNSTABLE_SURPRISE = 100
+UNSTABLE_ERROR_RATIO = 100
 # The least nugget is then taken whose squared error is within these factors of the expected, and of the lowest.
-SOUND_SURPRISE, NEARLY_BEST = 5, 1.1
+STABLE_ERROR_RATIO, NEARLY_BEST = 5, 1.1
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Fitter:
         doubled = 2 * np.arctan2(*offsets.T)
         self.directions = np.array([np.cos(doubled), np.sin(doubled)]) * (distances <= neighbourhood * (1 + TIE))
 
-        # A structure shorter than the spacing is a nugget in disguise, and would put a pimple on every sample.
+        # A structure shorter than the spacing acts as a nugget, but would put a bull's-eye on every sample.
         ranges = np.geomspace(min(2 * spacing, self.lags[-1]), 6 * self.lags[-1], RANGES)
         self.shapes = [Structure(model, 1.0, float(reach)) for model in MODELS for reach in ranges]
         self.curves = np.array([Variogram((shape,)).semivariance(self.lags) for shape in self.shapes])
@@ -164,9 +164,9 @@ class Fitter:
         bounded = overshoots <= max(UNSTABLE_OVERSHOOT * np.ptp(values), overshoots[errors.argmin()])
         # Along a closely sampled line the errors stay small, and only their size against the expected gives warning.
         expected = values.var() * np.maximum(variances.mean(axis=1) / [trial.sill for trial in trials], 1e-10)
-        if bounded[0] and errors[0] <= min(UNSTABLE_ERROR * errors.min(), UNSTABLE_SURPRISE * expected[0]):
+        if bounded[0] and errors[0] <= min(UNSTABLE_ERROR * errors.min(), UNSTABLE_ERROR_RATIO * expected[0]):
             return given
-        sound = bounded & (errors <= SOUND_SURPRISE * expected)
+        sound = bounded & (errors <= STABLE_ERROR_RATIO * expected)
         if not sound.any():
             return trials[-1]
         return trials[int(np.argmax(sound & (errors <= NEARLY_BEST * errors[sound].min())))]

@@ -15,9 +15,9 @@ NOWHERE = 1e100
 
 
 class Nearest:
-    """A k-d tree whose node n has the children 2n and 2n + 1. A point's handicap multiplies the distances to it."""
+    """A k-d tree whose node n has the children 2n and 2n + 1. A point's penalty multiplies the distances to it."""
 
-    def __init__(self, points: np.ndarray, handicaps: np.ndarray | None = None) -> None:
+    def __init__(self, points: np.ndarray, penalties: np.ndarray | None = None) -> None:
         self.points, leaves = np.ascontiguousarray(points, float), 1 << (len(points) // LEAF).bit_length()
         places = np.full((2, leaves * -(-len(points) // leaves)), np.nan)
         places[:, : len(points)] = points.T
@@ -31,12 +31,12 @@ class Nearest:
                 order = (np.argpartition(longest, size // 2) + size * np.arange(nodes)[:, None]).ravel()
                 places, self.owners = places.take(order, axis=1), self.owners[order]
         factors = np.ones(len(self.owners))
-        factors[: len(points)] = 1 if handicaps is None else handicaps**2
+        factors[: len(points)] = 1 if penalties is None else penalties**2
         self.places = np.vstack([np.nan_to_num(places, nan=NOWHERE), factors[self.owners]])
         self.boxes = np.nan_to_num(np.hstack(boxes).T.copy(), nan=NOWHERE)
 
     def __call__(self, targets: np.ndarray, count: int) -> np.ndarray:
-        """(target, count) indices, nearest first. There must be that many points, and no handicap below 1."""
+        """(target, count) indices, nearest first. There must be that many points, and no penalty below 1."""
         return self._search(targets, count, NOWHERE / 10)[0]
 
     def distances(self, targets: np.ndarray, limit: float) -> np.ndarray:

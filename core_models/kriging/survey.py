@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..engine import journal
-from ..engine.errors import InputError, require_choice
+from ..engine.errors import InputError
 from ..geo.tiling import threaded
 from ..geochemistry.columns import Column, Role
 from ..geochemistry.levelling import Leveller
@@ -41,7 +41,6 @@ class Field:
 
 def prepare_fields(columns: Sequence[Column], transform: str, given: Variogram | None) -> list[Field]:
     """The columns that can be kriged. The others are named in a warning."""
-    require_choice("TRANSFORM", transform, defaults.TRANSFORMS)
     fields, reasons = [], []
     for column in columns:
         name, values = column.name, column.cells

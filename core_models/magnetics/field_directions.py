@@ -3,10 +3,9 @@
 import numpy as np
 
 from ..engine import journal
-from ..engine.errors import InputError, require_choice
+from ..engine.errors import InputError
 from ..geo import crs as systems
 from ..geo.grid import Grid
-from ..specs import defaults
 from .filters import Direction, angle_between
 from .igrf import field_direction
 
@@ -23,7 +22,6 @@ ANY_DATE = "2000"
 
 def given_direction(grid: Grid, inclination: float | None, declination: float | None, north: str) -> Direction | None:
     """With its declination from the grid's north, at the centre."""
-    require_choice("NORTH", north, defaults.NORTHS)
     if (inclination is None) != (declination is None):
         raise InputError("Give both an inclination and a declination, or neither.")
     if inclination is None or declination is None:

@@ -38,7 +38,7 @@ class MagneticGrid:
     def __init__(self, source: Source, band: int = 1, padding: float = defaults.PADDING_PERCENT) -> None:
         raster = Raster(source).keep_band(band)
         systems.share(raster)
-        self.name, self.is_reduced = raster.name, False
+        self.raster, self.is_reduced = raster, False
         self.spectrum, self.grid = open_spectrum(raster, padding)
 
     def reduce_to_pole(self, reduction: Reduction) -> None:

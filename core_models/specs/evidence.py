@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from . import defaults, shared
 from . import parameters as p
-from .declaration import Algorithm
+from .declaration import Algorithm, Settings
 from .layer import Source
 
 SCALINGS = "standard: mean 0, deviation 1. minmax and rank: 0 to 1. clr: centred log-ratios of the elements."
@@ -26,14 +26,9 @@ class Stack(Algorithm, title="Stack layers"):
     output: str = p.raster_output("Stack", True, style="values")
 
 
-class Pca(Algorithm, title="Principal components", figures={"EXPLAINED_VARIANCE": "Share of the variance kept"}):
-    """Finds the principal components of a stack, or of groups of its bands, with their loadings and variance.
+class Decomposition(Settings):
+    """Which principal components to find, and on what scale."""
 
-    It is for interpretation: models are trained on the stack itself. For assays, clr or rank scaling keeps a few
-    high values from ruling the result.
-    """
-
-    input: Source = shared.stack_input()
     components: str = p.text(
         "Components",
         help="A count, a share of the variance such as 0.95, or one for each group such as 14+2. Blank: all.",
@@ -45,6 +40,17 @@ class Pca(Algorithm, title="Principal components", figures={"EXPLAINED_VARIANCE"
             help="By number or name, such as '1-25; 26,28'. Blank with two counts: elements, then the rest.",
         )
     )
+
+
+class Pca(Algorithm, title="Principal components", figures={"EXPLAINED_VARIANCE": "Share of the variance kept"}):
+    """Finds the principal components of a stack, or of groups of its bands, with their loadings and variance.
+
+    It is for interpretation: models are trained on the stack itself. For assays, clr or rank scaling keeps a few
+    high values from ruling the result.
+    """
+
+    input: Source = shared.stack_input()
+    decomposition: Decomposition = Decomposition()
     output: str = p.raster_output("Components", True, style="components")
     loadings: str | None = p.file_output("Loadings and explained variance", p.CSV_FILES)
     report: str | None = shared.report()

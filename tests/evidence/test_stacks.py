@@ -9,8 +9,8 @@ from affine import Affine
 from scipy import ndimage, stats
 from sklearn.decomposition import PCA
 
+import gossan
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.evidence.tasks import pca, stack
 from gossan.core_models.geo.alignment import Aligned
 from gossan.core_models.geo.rasters import Raster
 from gossan.core_models.geo.tiling import Tile, tiles
@@ -45,7 +45,7 @@ def out(tmp_path):
 )
 def test_other_grids_land_on_the_same_ground(tmp_path, base, out, transform, shape, crs):
     values = slope(*pyproj.Transformer.from_crs(crs or UTM, UTM, always_xy=True).transform(*centres(transform, shape)))
-    stack.run([base, write_raster(tmp_path / "other.tif", values, transform, crs)], out)
+    gossan.run("stack", layers=[base, write_raster(tmp_path / "other.tif", values, transform, crs)], output=out)
     assert band_names(out) == ["base", "other"]
     np.testing.assert_array_equal(read(out)[0], NOISE)
     np.testing.assert_allclose(read(out)[1], slope(EAST, NORTHING), atol=0.005)
@@ -80,7 +80,7 @@ def test_a_fine_grid_is_averaged_over_the_whole_cell_at_any_bearing(tmp_path, ba
     middle = Affine.translation(EAST.mean(), NORTHING.mean())
     transform = middle @ Affine.rotation(turn) @ Affine.scale(10, -10) @ Affine.translation(-400, -400)
     noise = np.random.default_rng(0).normal(size=(800, 800))
-    stack.run([base, write_raster(tmp_path / "fine.tif", noise, transform)], out)
+    gossan.run("stack", layers=[base, write_raster(tmp_path / "fine.tif", noise, transform)], output=out)
     assert read(out)[1].std() == pytest.approx(1 / 10, rel=0.1)
 
 
@@ -90,15 +90,17 @@ def test_any_part_of_the_same_lattice_passes_through_unchanged(tmp_path, base, o
     part, hair = Tile(*rng.integers(-9, 30, 2).tolist(), *rng.integers(10, 80, 2).tolist()), rng.uniform(-0.002, 0.002)
     values = np.where(rng.random(part.shape) < 0.05, np.nan, rng.normal(size=part.shape)).astype(np.float32)
     transform = north_up(100, WEST + 100 * part.column + hair, NORTH - 100 * part.row - hair)
-    stack.run([base, write_raster(tmp_path / "part.tif", values, transform)], out)
+    gossan.run("stack", layers=[base, write_raster(tmp_path / "part.tif", values, transform)], output=out)
     expected = np.full((200, 200), np.nan, np.float32)
     expected[part.within(Tile(-9, -9, 0, 0)).slices] = values
     np.testing.assert_array_equal(read(out)[1], expected[9:49, 9:69])
 
 
 def test_a_layer_2mm_off_with_another_extent_is_not_resampled(tmp_path, base, out, log):
-    stack.run(
-        [base, write_raster(tmp_path / "part.tif", NOISE[5:, 20:], north_up(100, WEST + 2000.002, NORTH - 500))], out
+    gossan.run(
+        "stack",
+        layers=[base, write_raster(tmp_path / "part.tif", NOISE[5:, 20:], north_up(100, WEST + 2000.002, NORTH - 500))],
+        output=out,
     )
     np.testing.assert_array_equal(read(out)[1, 5:, 20:], NOISE[5:, 20:])
     assert np.isnan(read(out)[1]).sum() == 1000
@@ -107,7 +109,7 @@ def test_a_layer_2mm_off_with_another_extent_is_not_resampled(tmp_path, base, ou
 
 def test_resampling_leaves_no_seam_between_tiles(tmp_path, out):
     values = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(30, 330)), 1)
-    stack.run([write_raster(tmp_path / "a.tif", values)], out, cell_size=50)
+    gossan.run("stack", layers=[write_raster(tmp_path / "a.tif", values)], output=out, cell_size=50)
     expected = ndimage.zoom(values, 2, order=1, grid_mode=True, mode="nearest")
     np.testing.assert_allclose(read(out)[0], expected, atol=1e-5)
 
@@ -118,7 +120,7 @@ def test_resampling_leaves_no_seam_between_tiles(tmp_path, out):
 def test_exactly_the_nodata_cells_are_masked(tmp_path, out, filler, nodata):
     values = NOISE.copy()
     values[0, 0], values[3:6] = 1142.4055, filler
-    stack.run([write_raster(tmp_path / "a.tif", values, nodata=nodata)], out)
+    gossan.run("stack", layers=[write_raster(tmp_path / "a.tif", values, nodata=nodata)], output=out)
     values[3:6] = np.nan
     np.testing.assert_array_equal(read(out)[0], values)
 
@@ -126,9 +128,9 @@ def test_exactly_the_nodata_cells_are_masked(tmp_path, out, filler, nodata):
 def test_layers_that_do_not_meet_are_named(tmp_path, base, out):
     far = north_up(west=700_000)
     with pytest.raises(InputError, match="'far' has no CRS"):
-        stack.run([base, write_raster(tmp_path / "far.tif", NOISE, far, None)], out)
+        gossan.run("stack", layers=[base, write_raster(tmp_path / "far.tif", NOISE, far, None)], output=out)
     with pytest.raises(InputError, match="'far' does not overlap the grid"):
-        stack.run([base, write_raster(tmp_path / "far.tif", NOISE, far)], out)
+        gossan.run("stack", layers=[base, write_raster(tmp_path / "far.tif", NOISE, far)], output=out)
 
 
 def patches(codes):
@@ -139,8 +141,12 @@ def patches(codes):
 @pytest.mark.parametrize("cell", [40, 300])
 @pytest.mark.parametrize("codes", [(3, 10, 585, 4727, 81641), (1, 2, 3, 4), (10, 20, 30), (0, 1)])
 def test_category_codes_are_neither_interpolated_nor_scaled(tmp_path, base, out, cell, codes):
-    stack.run(
-        [base, write_raster(tmp_path / "units.tif", patches(codes), dtype="int32")], out, cell_size=cell, scaling="rank"
+    gossan.run(
+        "stack",
+        layers=[base, write_raster(tmp_path / "units.tif", patches(codes), dtype="int32")],
+        output=out,
+        cell_size=cell,
+        scaling="rank",
     )
     assert set(np.unique(read(out)[1, :-1])) == set(codes)
     assert Raster(out).bands[1].is_category
@@ -170,8 +176,8 @@ def test_polygons_become_named_categories(tmp_path, base, out):
     ]
     shapes = write_shapes(tmp_path / "geology.gpkg", boxes, rock=["shale", "basalt"], age=["old", "young"])
     with pytest.raises(InputError, match=r"CATEGORY_FIELD .*rock, age"):
-        stack.run([base, shapes], out)
-    stack.run([base, shapes], out, category_field="ROCK")
+        gossan.run("stack", layers=[base, shapes], output=out)
+    gossan.run("stack", layers=[base, shapes], output=out, category_field="ROCK")
     assert Raster(out).bands[1].labels == ("basalt", "shale")
     np.testing.assert_array_equal(
         read(out)[1], np.where(EAST < WEST + 2000, 2, np.where(NORTHING > NORTH - 1000, 1, np.nan))
@@ -184,7 +190,13 @@ def test_faults_and_contacts_become_distance_and_density(tmp_path, base, out):
     halves = [
         shapely.box(a, NORTH - 50_000, b, NORTH + 50_000) for a, b in ((WEST - 50_000, line), (line, WEST + 50_000))
     ]
-    stack.run([base, faults], out, structures=[write_shapes(tmp_path / "contacts.gpkg", halves)], density_radius=1000)
+    gossan.run(
+        "stack",
+        layers=[base, faults],
+        output=out,
+        structures=[write_shapes(tmp_path / "contacts.gpkg", halves)],
+        density_radius=1000,
+    )
     assert band_names(out)[1:] == ["faults_distance", "faults_density", "contacts_distance", "contacts_density"]
     distance, density = read(out)[1:3]
     np.testing.assert_allclose(distance, np.abs(EAST - line), atol=0.01)
@@ -213,13 +225,15 @@ def test_scalings(assays, out):
         "clr": np.vstack([logs - logs.mean(axis=0), stats.zscore(values[3:], axis=1)]),
     }
     for scaling, truth in expected.items():
-        stack.run([source], out, scaling=scaling)
+        gossan.run("stack", layers=[source], output=out, scaling=scaling)
         np.testing.assert_allclose(read(out).reshape(5, -1), truth, atol=0.003 if scaling == "rank" else 1e-5)
 
 
 def test_components_match_scikit_learn(assays, out, tmp_path):
     source, values = assays
-    result = pca.run(source, out, "3", loadings=tmp_path / "l.csv", report=tmp_path / "r.html")
+    result = gossan.run(
+        "pca", input=source, output=out, components="3", loadings=tmp_path / "l.csv", report=tmp_path / "r.html"
+    )
     peer = PCA(3).fit(scaled := stats.zscore(values.astype(float), axis=1).T)
     np.testing.assert_allclose(read(out).reshape(3, -1).T, peer.transform(scaled), atol=1e-4)
     table = pd.read_csv(tmp_path / "l.csv", index_col=0)
@@ -231,7 +245,7 @@ def test_components_match_scikit_learn(assays, out, tmp_path):
 @pytest.mark.parametrize("groups", ["", "1-3; mag, MAG_UP"])
 def test_components_by_group(assays, out, groups):
     source, values = assays
-    pca.run(source, out, "2+1", groups)
+    gossan.run("pca", input=source, output=out, components="2+1", groups=groups)
     scaled = stats.zscore(values.astype(float), axis=1).T
     expected = np.hstack([PCA(2).fit_transform(scaled[:, :3]), PCA(1).fit_transform(scaled[:, 3:])])
     np.testing.assert_allclose(np.abs(read(out).reshape(3, -1).T), np.abs(expected), atol=1e-4)
@@ -239,19 +253,22 @@ def test_components_by_group(assays, out, groups):
 
 def test_too_many_components(assays, out):
     with pytest.raises(InputError, match="from 1 to 5"):
-        pca.run(assays[0], out, "24")
+        gossan.run("pca", input=assays[0], output=out, components="24")
 
 
 def test_flin_flon_and_cloncurry_from_their_raw_files(data, out):
     names = ["magnetics_rmi", "vms_lith", "fractal_dim", "water_bodies"]
-    stack.run([data / "flinflon" / f"{name}.tif" for name in names], out)
+    gossan.run("stack", layers=[data / "flinflon" / f"{name}.tif" for name in names], output=out)
     for name, band in zip(names, read(out), strict=True):
         raw = read(data / "flinflon" / f"{name}.tif")[0]
         np.testing.assert_array_equal(
             band, np.where((raw < -998) | ((raw == 3) & (name == "water_bodies")), np.nan, raw)
         )
-    stack.run(
-        [data / "cloncurry" / f"{name}.tif" for name in ("Dist2Breccia", "FaultDensity", "StratNo")], out, cell_size=500
+    gossan.run(
+        "stack",
+        layers=[data / "cloncurry" / f"{name}.tif" for name in ("Dist2Breccia", "FaultDensity", "StratNo")],
+        output=out,
+        cell_size=500,
     )
     assert [band.is_category for band in Raster(out).bands] == [False, False, True]
     assert np.isin(read(out)[2, :-1], read(data / "cloncurry" / "StratNo.tif")).all()

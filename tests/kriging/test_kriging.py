@@ -7,9 +7,9 @@ from affine import Affine
 from pykrige import OrdinaryKriging
 from scipy.spatial.distance import cdist
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.geochemistry.columns import Column
-from gossan.core_models.geochemistry.tasks import krige
 from gossan.core_models.kriging.fitting import Fitter
 from gossan.core_models.kriging.nearest import Nearest
 from gossan.core_models.kriging.ordinary import ordinary_kriging
@@ -45,7 +45,15 @@ def test_matches_kt3d_and_meuk(data, tmp_path, answer, model, drift):
     expected = template = folder / f"{answer}_answer.asc"
     options = {"drift_raster": folder / "test3_dem.asc"} if drift == "external" else {"drift": drift}
     variogram = f"{model} sill=500 range=3000 nugget=0"
-    krige.run(samples, tmp_path / "k.tif", template=template, neighbours=0, variogram=variogram, **options)
+    gossan.run(
+        "krige",
+        input=samples,
+        output=tmp_path / "k.tif",
+        template=template,
+        neighbours=0,
+        variogram=variogram,
+        **options,
+    )
     np.testing.assert_allclose(read(tmp_path / "k.tif"), read(expected), rtol=1e-5, atol=1e-4 * (drift != "none"))
 
 
@@ -60,9 +68,10 @@ def test_matches_gstat_on_meuse(data, tmp_path, column, shape):
     )
     ln10 = np.log(10)
     variogram = f"spherical sill={0.59 / ln10**2} {shape} nugget={0.05 / ln10**2}"
-    krige.run(
-        samples,
-        tmp_path / "k.tif",
+    gossan.run(
+        "krige",
+        input=samples,
+        output=tmp_path / "k.tif",
         template=template,
         neighbours=0,
         variogram=variogram,
@@ -144,16 +153,22 @@ def test_size_limits_are_stated(tmp_path):
     points = scatter(10_001)
     samples = write_shapes(tmp_path / "s.gpkg", points, Cu=np.sin(points[:, 0] / 300))
     with pytest.raises(InputError, match="at most 3,000 samples"):
-        krige.run(samples, tmp_path / "k.tif", drift="linear")
+        gossan.run("krige", input=samples, output=tmp_path / "k.tif", drift="linear")
     with pytest.raises(InputError, match="10,000 samples"):
-        krige.run(samples, tmp_path / "k.tif", neighbours=0)
+        gossan.run("krige", input=samples, output=tmp_path / "k.tif", neighbours=0)
 
 
 def test_tiles_leave_no_seams(tmp_path):
     points = scatter(300)
     values = simulated(points, "exponential sill=1 range=900")
     text = "exponential sill=1 range=900 nugget=0.1"
-    krige.run(write_shapes(tmp_path / "s.gpkg", points, v=values), tmp_path / "k.tif", cell_size=14, variogram=text)
+    gossan.run(
+        "krige",
+        input=write_shapes(tmp_path / "s.gpkg", points, v=values),
+        output=tmp_path / "k.tif",
+        cell_size=14,
+        variogram=text,
+    )
     targets = np.column_stack([axis.ravel() for axis in centres_of(tmp_path / "k.tif")])
     whole = ordinary_kriging(Nearest(points), values[None], [parse_variogram(text)], 32)(targets)[0, 0]
     np.testing.assert_allclose(read(tmp_path / "k.tif").ravel(), whole, atol=1e-6)

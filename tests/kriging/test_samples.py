@@ -7,10 +7,10 @@ import pytest
 import shapely
 from scipy.spatial import KDTree
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.geochemistry.columns import Column, Conventions, read_measurement
 from gossan.core_models.geochemistry.levelling import Leveller
-from gossan.core_models.geochemistry.tasks import krige
 from tests.analytic import NORTH, UTM, WEST, scatter, slope
 from tests.builders import band_names, centres_of, describe, read, sample, write_raster, write_shapes
 
@@ -27,7 +27,7 @@ def assay(name, cells, negatives="auto"):
 def grid(tmp_path):
     def run(points=POINTS, crs=UTM, options=None, **columns):
         samples = write_shapes(tmp_path / "samples.gpkg", points, crs, **columns)
-        krige.run(samples, tmp_path / "out.tif", **{"cell_size": 100, **(options or {})})
+        gossan.run("krige", input=samples, output=tmp_path / "out.tif", **{"cell_size": 100, **(options or {})})
         return tmp_path / "out.tif"
 
     return run

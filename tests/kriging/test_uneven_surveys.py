@@ -5,8 +5,8 @@ import pytest
 from pykrige import OrdinaryKriging
 from scipy.spatial import KDTree
 
+import gossan
 from gossan.core_models.geochemistry.columns import Column
-from gossan.core_models.geochemistry.tasks import krige
 from gossan.core_models.kriging.ordinary import krige_from
 from gossan.core_models.kriging.survey import SurveyKriging, prepare_fields
 from gossan.core_models.kriging.variogram import parse_variogram
@@ -127,7 +127,9 @@ def test_a_smooth_variogram_without_nugget_is_stable_at_close_samples(tmp_path, 
     points = np.vstack([points, points[:twins] + np.array([0.1, 0])])
     values = np.r_[values, values[:twins] + np.where(values[:twins] > 50, -12, 12)]
     samples, text = write_shapes(tmp_path / "s.gpkg", points, v=values), f"{model} sill=49 range=1200 nugget=0"
-    krige.run(samples, tmp_path / "k.tif", cell_size=100, variogram=text, transform="none", **options)
+    gossan.run(
+        "krige", input=samples, output=tmp_path / "k.tif", cell_size=100, variogram=text, transform="none", **options
+    )
     grid = read(tmp_path / "k.tif")
     assert values.min() - 5 < np.nanmin(grid) < np.nanmax(grid) < values.max() + 5
     assert np.nanstd(grid) > 0.7 * values.std()

@@ -8,10 +8,10 @@ import pandas as pd
 import pyproj
 import pytest
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.kriging.line_blocks import line_blocks
 from gossan.core_models.kriging.lines import LineKriging
-from gossan.core_models.magnetics.tasks import gridflightlines, importlines
 from tests.analytic import NORTH, UTM, WEST, dipoles
 from tests.builders import centres_of, describe, read, sample, write_shapes
 
@@ -29,7 +29,7 @@ def fly(spacing=400, azimuth=0):
 def test_dipoles_are_recovered_between_the_lines(tmp_path, azimuth, line_field):
     points, lines = fly(azimuth=azimuth)
     source = write_shapes(tmp_path / "l.gpkg", points, line=lines, nt=dipoles(*points.T, (60, 5), height=400))
-    result = gridflightlines.run(source, "nt", tmp_path / "g.tif", line_field)
+    result = gossan.run("gridflightlines", input=source, field="nt", output=tmp_path / "g.tif", line_field=line_field)
     assert result["line_spacing"] == pytest.approx(400, rel=0.05)
     assert describe(tmp_path / "g.tif").res == (100, 100)
     east, north = centres_of(tmp_path / "g.tif")
@@ -45,7 +45,7 @@ def test_an_oblique_dyke_does_not_break_into_beads(tmp_path):
     source = write_shapes(
         tmp_path / "l.gpkg", points, line=lines, nt=100 / (1 + ((points - through) @ normal / 150) ** 2)
     )
-    gridflightlines.run(source, "nt", tmp_path / "g.tif", "line", cell_size=25)
+    gossan.run("gridflightlines", input=source, field="nt", output=tmp_path / "g.tif", line_field="line", cell_size=25)
     crest = sample(tmp_path / "g.tif", through + np.linspace(-2500, 2500, 300)[:, None] * [normal[1], -normal[0]])
     assert crest.min() > 0.9 * crest.max()
     assert crest.mean() > 90
@@ -93,7 +93,7 @@ def test_each_block_is_gridded_at_its_own_spacing(layout, degrees):
 def test_both_blocks_are_named_and_the_cells_suit_the_closer(tmp_path, log):
     points = np.vstack([block(-1000, -50, 50, -1000, 1000), block(0, 2000, 400, -1000, 1000)])
     source = write_shapes(tmp_path / "l.gpkg", points + np.array([WEST, NORTH]), nt=broad_and_narrow(points))
-    gridflightlines.run(source, "nt", tmp_path / "g.tif")
+    gossan.run("gridflightlines", input=source, field="nt", output=tmp_path / "g.tif")
     assert describe(tmp_path / "g.tif").res[0] < 16
     assert np.isfinite(read(tmp_path / "g.tif")).all()
     assert re.search(r"about 5\d m and 40\d m apart", log.text)
@@ -118,16 +118,23 @@ def test_britain_has_one_closely_flown_block(data):
 def test_a_single_line_is_refused(tmp_path):
     points = fly()[0][:801]
     with pytest.raises(InputError, match="single line"):
-        gridflightlines.run(write_shapes(tmp_path / "l.gpkg", points, nt=points[:, 1]), "nt", tmp_path / "g.tif")
+        gossan.run(
+            "gridflightlines",
+            input=write_shapes(tmp_path / "l.gpkg", points, nt=points[:, 1]),
+            field="nt",
+            output=tmp_path / "g.tif",
+        )
 
 
 def test_wisconsin_from_its_csv(data, tmp_path, log):
     source = data / "flight-lines" / "WI_Magnetics.csv"
-    importlines.run(source, tmp_path / "l.gpkg", "E_Nad83", "N_Nad83", "EPSG:3071")
+    gossan.run(
+        "importlines", input=source, output=tmp_path / "l.gpkg", x_field="E_Nad83", y_field="N_Nad83", crs="EPSG:3071"
+    )
     readings, table = geopandas.read_file(tmp_path / "l.gpkg"), pd.read_csv(source)
     assert readings.Base_Mag.isna().sum() == (table.Base_Mag == -9999.99).sum() > 0
     np.testing.assert_allclose(readings.RMF, table.RMF.where(table.RMF > -9999))
-    gridflightlines.run(tmp_path / "l.gpkg", "RMF", tmp_path / "g.tif", "Line")
+    gossan.run("gridflightlines", input=tmp_path / "l.gpkg", field="RMF", output=tmp_path / "g.tif", line_field="Line")
     errors = sample(tmp_path / "g.tif", table[["E_Nad83", "N_Nad83"]].to_numpy())[:, 0] - readings.RMF
     assert np.sqrt((errors**2).mean()) < 0.1 * readings.RMF.std()
 
@@ -139,7 +146,7 @@ def test_geosoft_xyz(tmp_path):
         "Line  1010\n  495000.0 5010000.0 -12.5\n  495000.0 5010010.0      *\n         *         *   3.0\n"
         "Tie  90\n  495020.0 5010000.0   7.25\n"
     )
-    importlines.run(tmp_path / "survey.XYZ", tmp_path / "l.gpkg", crs=UTM)
+    gossan.run("importlines", input=tmp_path / "survey.XYZ", output=tmp_path / "l.gpkg", crs=UTM)
     readings = geopandas.read_file(tmp_path / "l.gpkg")
     np.testing.assert_array_equal(readings.MAG, [-12.5, np.nan, 7.25])
     assert readings.line.tolist() == ["1010", "1010", "Tie 90"]
@@ -154,7 +161,7 @@ def test_gdf2_with_touching_columns_arrays_and_nulls(tmp_path):
     (tmp_path / "s.dat").write_text(
         "COMM a note\n1010495000.05010000.0-123.4 -88.0\n1020495010.05010000.0   1.5   2.5\n"
     )
-    importlines.run(tmp_path / "s.dfn", tmp_path / "l.gpkg", crs=UTM)
+    gossan.run("importlines", input=tmp_path / "s.dfn", output=tmp_path / "l.gpkg", crs=UTM)
     readings = geopandas.read_file(tmp_path / "l.gpkg")
     np.testing.assert_array_equal(
         readings[["LINE", "EASTING", "EM_1", "EM_2"]], [[1010, 495000, -123.4, np.nan], [1020, 495010, 1.5, 2.5]]
@@ -163,7 +170,7 @@ def test_gdf2_with_touching_columns_arrays_and_nulls(tmp_path):
 
 def test_the_aseg_sample(data, tmp_path, log):
     source = data / "flight-lines" / "Example_AeroMag_MuppetTown_2009.dat"
-    importlines.run(source, tmp_path / "l.gpkg")
+    gossan.run("importlines", input=source, output=tmp_path / "l.gpkg")
     readings = geopandas.read_file(tmp_path / "l.gpkg")
     assert (len(readings), readings.MAG_LEV[0], readings.BGS_JOB[0]) == (1050, 334.758, "0954")
     assert readings.to_crs(4283).geometry[0].coords[0] == pytest.approx((147.4351044, -34.3312950), abs=1e-5)

@@ -13,15 +13,9 @@ from affine import Affine
 from scipy import ndimage
 from scipy.io import netcdf_file
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.magnetics.igrf import field_direction
-from gossan.core_models.magnetics.tasks import (
-    directionalderivative,
-    magneticfilters,
-    powerspectrum,
-    reducetopole,
-    upwardcontinuation,
-)
 from tests.analytic import NORTH, UTM, WEST, dipoles
 from tests.builders import band_names, centres, centres_of, describe, north_up, read, write_raster
 
@@ -69,14 +63,14 @@ def test_the_same_answer_on_any_grid(tmp_path, layout):
     transform, shape, crs = GRIDS[layout]
     east, north = ground(transform, shape, crs)
     source, out = write_raster(tmp_path / "tmi.tif", dipoles(east, north, FIELD), transform, crs), tmp_path / "out.tif"
-    reducetopole.run(source, out, **POLE)
+    gossan.run("reducetopole", input=source, output=out, **POLE)
     assert describe(out).transform == transform
     assert_close(read(out)[0], dipoles(east, north))
-    upwardcontinuation.run(source, out)
+    gossan.run("upwardcontinuation", input=source, output=out)
     assert band_names(out) == ["up_50m", "up_100m", "up_150m"]
     for band, height in zip(read(out), (50, 100, 150), strict=True):
         assert_close(band, dipoles(east, north, FIELD, height=height), 0.002)
-    directionalderivative.run(source, out)
+    gossan.run("directionalderivative", input=source, output=out)
     for band, azimuth in zip(read(out), (0, 45, 90, 135), strict=True):
         assert_close(band, gradient(east, north, azimuth))
 
@@ -84,7 +78,9 @@ def test_the_same_answer_on_any_grid(tmp_path, layout):
 @pytest.fixture
 def run(tmp_path):
     def filtered(values, **options):
-        magneticfilters.run(write_raster(tmp_path / "tmi.tif", values), tmp_path / "out.tif", **options)
+        gossan.run(
+            "magneticfilters", input=write_raster(tmp_path / "tmi.tif", values), output=tmp_path / "out.tif", **options
+        )
         return read(tmp_path / "out.tif")
 
     return filtered
@@ -148,7 +144,7 @@ def test_declination_is_turned_from_true_to_grid_north(tmp_path):
     longitude, latitude = pyproj.Transformer.from_crs(UTM, 4326, always_xy=True).transform(808_500, 7_693_450)
     convergence = np.degrees(np.arctan(np.tan(np.radians(longitude - 15)) * np.sin(np.radians(latitude))))
     source = write_raster(tmp_path / "tmi.tif", dipoles(EAST, NORTHING, (45, 20 - convergence)), far_east)
-    reducetopole.run(source, tmp_path / "out.tif", inclination=45, declination=20)
+    gossan.run("reducetopole", input=source, output=tmp_path / "out.tif", inclination=45, declination=20)
     assert convergence > 7
     assert_close(read(tmp_path / "out.tif")[0], AT_POLE)
 
@@ -195,26 +191,35 @@ def continent(path, crs, longitude, latitude, side=256):
 )
 def test_the_direction_follows_the_ground_over_a_continent(tmp_path, log, place):
     source, at_pole = continent(tmp_path / "tmi.tif", *place)
-    magneticfilters.run(source, tmp_path / "out.tif", filters=["reduced_to_pole"], survey_date="1995")
+    gossan.run(
+        "magneticfilters", input=source, output=tmp_path / "out.tif", filters=["reduced_to_pole"], survey_date="1995"
+    )
     assert_close(read(tmp_path / "out.tif")[0], at_pole, 0.02)
     assert "follows it over the grid" in log.text
     assert "One field direction" not in log.text
 
     inclination, declination = map(float, field_direction(*place[1:], "1995"))
-    reducetopole.run(source, tmp_path / "out.tif", inclination=inclination, declination=declination)
+    gossan.run(
+        "reducetopole", input=source, output=tmp_path / "out.tif", inclination=inclination, declination=declination
+    )
     assert np.abs(read(tmp_path / "out.tif")[0] - at_pole).max() > 0.04 * at_pole.max()
     assert re.search(r"One field direction .* turns by about \d+ degrees .* give SURVEY_DATE", log.text)
 
 
 def test_a_grid_across_the_magnetic_equator_stays_stable(tmp_path, log):
     source, at_pole = continent(tmp_path / "tmi.tif", "EPSG:32632", 9, 13)
-    reducetopole.run(source, tmp_path / "out.tif", survey_date="1995")
+    gossan.run("reducetopole", input=source, output=tmp_path / "out.tif", survey_date="1995")
     assert np.corrcoef(read(tmp_path / "out.tif").ravel(), at_pole.ravel())[0, 1] > 0.85
     assert "so low" in log.text
 
 
 def test_a_given_direction_is_not_questioned_over_a_district(tmp_path, log):
-    reducetopole.run(write_raster(tmp_path / "tmi.tif", TMI, north_up(1000)), tmp_path / "out.tif", **POLE)
+    gossan.run(
+        "reducetopole",
+        input=write_raster(tmp_path / "tmi.tif", TMI, north_up(1000)),
+        output=tmp_path / "out.tif",
+        **POLE,
+    )
     assert "One field direction" not in log.text
 
 
@@ -240,16 +245,16 @@ def test_matches_oasis_montaj(data, tmp_path):
         oasis = {name: np.array(variable[:]) for name, variable in file.variables.items()}
     source = write_raster(tmp_path / "in.tif", oasis["filter_data"], Affine(1, 0, 0.5, 0, 1, 0.5), None)
     out, cut = tmp_path / "out.tif", {"shortest_wavelength": 10, "longest_wavelength": 10}
-    magneticfilters.run(source, out, filters=["low_pass", "high_pass"], padding=0, **cut)
+    gossan.run("magneticfilters", input=source, output=out, filters=["low_pass", "high_pass"], padding=0, **cut)
     np.testing.assert_allclose(read(out), [oasis["filter_lp10"], oasis["filter_hp10"]], atol=1e-4)
-    reducetopole.run(source, out, inclination=60, declination=45, padding=0)
+    gossan.run("reducetopole", input=source, output=out, inclination=60, declination=45, padding=0)
     np.testing.assert_allclose(read(out)[0], oasis["filter_rtp"], atol=0.85)
 
 
 def test_filters_state_their_memory_and_refuse_unread_what_will_not_fit(tmp_path, log):
     source = write_raster(tmp_path / "m.tif", dipoles(*centres(north_up(8), (1500, 2000))))
     tracemalloc.start()
-    magneticfilters.run(source, tmp_path / "out.tif", **POLE)
+    gossan.run("magneticfilters", input=source, output=tmp_path / "out.tif", **POLE)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert 0.3 < peak / 1e9 / float(re.search(r"needs about ([\d.]+) GB", log.text)[1]) <= 1
@@ -259,7 +264,7 @@ def test_filters_state_their_memory_and_refuse_unread_what_will_not_fit(tmp_path
         '<VRTRasterBand dataType="Float32" band="1"/></VRTDataset>'
     )
     with pytest.raises(InputError, match=r"needs about [\d.]+ GB of memory, and [\d.]+ GB is free"):
-        upwardcontinuation.run(vast, tmp_path / "out.tif")
+        gossan.run("upwardcontinuation", input=vast, output=tmp_path / "out.tif")
 
 
 def test_band_pass_keeps_only_the_middle_wave(run):
@@ -281,7 +286,12 @@ def test_power_spectrum_gives_the_depth_of_a_random_layer(tmp_path):
     field = np.fft.ifft2(
         np.fft.fft2(np.random.default_rng(0).normal(size=(200, 256))) * np.exp(-250 * wavenumbers)
     ).real
-    powerspectrum.run(write_raster(tmp_path / "f.tif", field), tmp_path / "s.csv", report=tmp_path / "s.html")
+    gossan.run(
+        "powerspectrum",
+        input=write_raster(tmp_path / "f.tif", field),
+        output=tmp_path / "s.csv",
+        report=tmp_path / "s.html",
+    )
     table = np.loadtxt(tmp_path / "s.csv", delimiter=",", skiprows=1)
     assert np.median(table[(table[:, 1] > 400) & (table[:, 1] < 3000), 3]) == pytest.approx(250, rel=0.1)
 
@@ -290,7 +300,7 @@ def test_a_wide_grid_in_degrees_is_projected(tmp_path):
     transform, shape = Affine(0.02, 0, 12, 0, -0.02, 62), (200, 300)
     east, _ = ground(transform, shape, "EPSG:4326")
     source = write_raster(tmp_path / "f.tif", 100 * np.sin(east / 20_000), transform, "EPSG:4326")
-    directionalderivative.run(source, tmp_path / "out.tif", azimuths="90")
+    gossan.run("directionalderivative", input=source, output=tmp_path / "out.tif", azimuths="90")
     result = read(tmp_path / "out.tif")[0]
     inner = ndimage.binary_erosion(np.isfinite(result), iterations=12)
     assert describe(tmp_path / "out.tif").crs == UTM

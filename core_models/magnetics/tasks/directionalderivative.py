@@ -1,11 +1,11 @@
 """The slope of a magnetic grid in chosen directions."""
 
-from typing import Any
-
-from ...specs import defaults
-from ...specs.layer import Source
-from . import magneticfilters
+from ...engine.quantities import parse_numbers
+from ...specs.magnetics import DirectionalDerivative
+from ..magnetic_grid import MagneticGrid
 
 
-def run(input: Source, output: str, azimuths: str = defaults.AZIMUTHS, **options: Any) -> None:
-    magneticfilters.run(input, output, azimuths=azimuths, **options)
+def run(job: DirectionalDerivative) -> None:
+    azimuths = parse_numbers("AZIMUTHS", job.azimuths)
+    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic.write(job.output, magnetic.derivatives(azimuths))

@@ -1,52 +1,19 @@
 """Flight-line readings to a grid."""
 
-import numpy as np
-
-from ...engine import journal
-from ...engine.errors import InputError
-from ...geo import crs as systems
-from ...geo.grid import Grid
 from ...geo.points import Points
-from ...geochemistry.columns import Column, Conventions, read_measurement
-from ...kriging.gridding import write_estimates
-from ...kriging.lines import LineKriging, line_spacing
-from ...specs.layer import Extent, Source
-
-CELLS_PER_SPACING = 4
+from ...specs.magnetics import GridFlightLines
+from ..line_gridding import grid_readings
 
 
-def usual_cell(places: np.ndarray) -> float:
-    return line_spacing(places) / CELLS_PER_SPACING
-
-
-def run(
-    input: Source | Points,
-    field: str,
-    output: str,
-    line_field: str = "",
-    cell_size: float | None = None,
-    extent: Extent | None = None,
-    template: Source | Grid | None = None,
-    max_distance: float | None = None,
-) -> dict[str, float]:
-    readings = input if isinstance(input, Points) else Points(input, field, line_field)
-    grid, name = readings.output_grid(cell_size, extent, template, usual_cell), readings.features.field(field)
-    column = read_measurement(Column(name, readings.features.columns[name][readings.rows]), Conventions("values"))
-    known = np.isfinite(column.cells)
-    if known.sum() < 3 or not np.ptp(column.cells[known]):
-        raise InputError(f"'{name}' holds no varying numbers to grid.")
-    if missing := int((~known).sum()):
-        journal.warn(f"{missing:,} reading(s) of '{name}' are missing or dummies, and are left out.")
-    crs = systems.metric(grid.crs, grid.bounds)
-    lines = readings.features.texts(line_field)[readings.rows][known] if line_field else None
-    with journal.stage(0.05, 0.4):
-        kriging = LineKriging(readings.metres(crs)[known], column.cells[known], lines, max_distance)
-    spacings = " and ".join(f"{block.spacing:,.0f} m" for block in kriging.blocks)
-    journal.info(f"Lines are about {spacings} apart{', in different blocks' * (len(kriging.blocks) > 1)}.")
-    if not (cell_size or template) and (closest := kriging.blocks[0].spacing) < kriging.spacing:
-        journal.info(
-            f"To resolve the closest lines, give their EXTENT and a CELL_SIZE of {closest / CELLS_PER_SPACING:.0f} m."
-        )
-    with journal.stage(0.4, 1):
-        write_estimates(kriging, grid, crs, [name], output)
-    return {"line_spacing": kriging.spacing}
+def run(job: GridFlightLines) -> dict[str, float]:
+    spacing = grid_readings(
+        Points(job.input, job.field, job.line_field),
+        job.output,
+        job.field,
+        job.line_field,
+        cell_size=job.cell_size,
+        extent=job.extent,
+        template=job.template,
+        max_distance=job.max_distance,
+    )
+    return {"line_spacing": spacing}

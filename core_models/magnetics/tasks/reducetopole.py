@@ -1,10 +1,10 @@
 """A magnetic grid as it would be at the pole."""
 
-from typing import Any
-
-from ...specs.layer import Source
-from . import magneticfilters
+from ...specs.magnetics import ReduceToPole
+from ..magnetic_grid import MagneticGrid
 
 
-def run(input: Source, output: str, **options: Any) -> None:
-    magneticfilters.run(input, output, filters=["reduced_to_pole"], **options)
+def run(job: ReduceToPole) -> None:
+    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic.reduce_to_pole(job.reduction)
+    magnetic.write(job.output, magnetic.named_filters(["reduced_to_pole"]))

@@ -1,11 +1,11 @@
 """A magnetic grid as it would be at greater heights."""
 
-from typing import Any
-
-from ...specs import defaults
-from ...specs.layer import Source
-from . import magneticfilters
+from ...engine.quantities import parse_numbers
+from ...specs.magnetics import UpwardContinuation
+from ..magnetic_grid import MagneticGrid
 
 
-def run(input: Source, output: str, heights: str = defaults.HEIGHTS, **options: Any) -> None:
-    magneticfilters.run(input, output, heights=heights, **options)
+def run(job: UpwardContinuation) -> None:
+    heights = parse_numbers("HEIGHTS", job.heights)
+    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic.write(job.output, magnetic.continuations(heights))
