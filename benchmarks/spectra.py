@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import torch
 
+import gossan
 from gossan.core_models.learning.training import seeded
 from gossan.core_models.spectra import recipes
 from gossan.core_models.spectra.bands import Bands, general_bands, published_bands
-from gossan.core_models.spectra.learning import NETWORK, Lessons
+from gossan.core_models.spectra.learning import NETWORK, TrainingSet
 from gossan.core_models.spectra.library import Library
 from gossan.core_models.spectra.networks import PublishedNetwork
 from gossan.core_models.spectra.reading import read_spectra
 from gossan.core_models.spectra.spectrum_tables import save_library
-from gossan.core_models.spectra.tasks import identifyspectra
 from scripts.profile import Profile
 
 from . import DATA
@@ -36,12 +36,14 @@ def usgs(minerals: tuple[str, ...] = ()) -> tuple[Library, np.ndarray]:
     return read_spectra(SPECTRA / "usgs")[rows], index.fold.to_numpy()[rows]
 
 
-def by_fold(label: str, minerals: tuple[str, ...], method: str, seed: int = 0, rivals: bool = False) -> None:
+def by_fold(label: str, minerals: tuple[str, ...], method: str, seed: int = 0, baselines: bool = False) -> None:
     library, folds = usgs(minerals)
-    lessons = Lessons(library, published_bands() if method == "published" else general_bands(), method, None, CPU, seed)
-    results = [lessons.test(folds == fold, rivals) for fold in range(3)]
-    for name in results[0]:
-        right = sum(result[name].counts.trace() for result in results)
+    labelled = TrainingSet(
+        library, published_bands() if method == "published" else general_bands(), method, None, CPU, seed
+    )
+    held_out = labelled.test([np.flatnonzero(folds[labelled.library_rows] == fold) for fold in range(3)], baselines)
+    for name in held_out.answers:
+        right = held_out.confusion(name).counts.trace()
         print(
             f"{label if name == NETWORK else name}: {right} of {len(library)}, {right / len(library):.3f}", flush=True
         )
@@ -49,22 +51,22 @@ def by_fold(label: str, minerals: tuple[str, ...], method: str, seed: int = 0, r
 
 def folds(folder: Path) -> None:
     for seed in range(3):
-        by_fold(f"37 minerals, seed {seed}", (), "dilated", seed, rivals=not seed)
+        by_fold(f"37 minerals, seed {seed}", (), "dilated", seed, baselines=not seed)
     by_fold("The paper's four", PAPERS_MINERALS, "dilated")
 
 
 def published(folder: Path) -> None:
     by_fold("published, specimens kept whole", PAPERS_MINERALS, "published")
-    lessons, right = Lessons(usgs(PAPERS_MINERALS)[0], published_bands(), "published", None, CPU, 0), []
+    labelled, right = TrainingSet(usgs(PAPERS_MINERALS)[0], published_bands(), "published", None, CPU, 0), []
     for seed in range(5):
         rng = np.random.default_rng(seed)
-        spectra, classes = recipes.with_noise(lessons.values, lessons.classes, rng)
-        taught, _, tested = np.split(
+        spectra, classes = recipes.with_noise(labelled.values, labelled.classes, rng)
+        trained, _, tested = np.split(
             rng.permutation(len(classes)), (np.array([0.6, 0.7]) * len(classes)).round().astype(int)
         )
         with seeded(seed):
-            network = PublishedNetwork(lessons.bands, len(lessons.legend))
-        recipes.train_published(network, spectra[taught], classes[taught], recipes.PUBLISHED_EPOCHS, rng)
+            network = PublishedNetwork(labelled.bands, len(labelled.legend))
+        recipes.train_published(network, spectra[trained], classes[trained], recipes.PUBLISHED_EPOCHS, rng)
         right += (network(torch.from_numpy(spectra[tested])).argmax(1).numpy() == classes[tested]).tolist()
     print(f"published, noise and then a 6:1:3 split, five times: {sum(right)} of {len(right)}, {np.mean(right):.3f}")
 
@@ -76,7 +78,9 @@ def whole(folder: Path) -> None:
         "Training with validation and the report:",
         ours(profile, "trainspectra", LIBRARY=folder / "library.csv", MODEL=model, REPORT=folder / "training.html"),
     )
-    identifyspectra.run(str(SPECTRA / "envi" / "s06av95a_envi.sli"), str(model), f"{folder}/answers.csv")
+    gossan.run(
+        "identifyspectra", input=SPECTRA / "envi" / "s06av95a_envi.sli", model=model, output=folder / "answers.csv"
+    )
     answers = pd.read_csv(folder / "answers.csv")
     print(f"Man-made and vegetation unknown: {(answers.predicted[NOT_MINERALS] == 'unknown').mean():.3f}")
     others = answers[:800][~answers.mineral[:800].isin(library.minerals)]

@@ -3,15 +3,23 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ..engine.errors import InputError
-from ..spectra.bands import Bands
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4"}
 LIBRARY_ENDINGS = (".sli", ".SLI", "", ".lib", ".slb", ".spl", ".esl", ".dat")
 Header = Mapping[str, str]
+
+
+class BandList(NamedTuple):
+    """Centres and widths in the file's own unit, and which bands are good. Widths may be absent."""
+
+    centres: np.ndarray
+    widths: np.ndarray | None
+    good: np.ndarray
 
 
 def header_of(path: Path) -> Path | None:
@@ -39,15 +47,15 @@ def numbers(header: Header, key: str) -> np.ndarray:
         raise InputError(f"The header's '{key.replace('_', ' ')}' is not a list of numbers.") from error
 
 
-def bands_of(header: Header) -> tuple[Bands, np.ndarray] | None:
-    """The bands, and which of them are good."""
+def bands_of(header: Header) -> BandList | None:
+    """None if the header lists no wavelengths."""
     centres, good = numbers(header, "wavelength"), numbers(header, "bbl")
     # ENVI numbers the bands of an image that has no wavelengths.
     if not len(centres) or (centres[0] < 2 and (np.diff(centres) == 1).all()):
         return None
     if "number" in header.get("wavelength_units", "").lower():
         raise InputError("The header gives wavenumbers. Convert them to nanometres.")
-    return Bands.at(centres, numbers(header, "fwhm")), good > 0 if len(good) == len(centres) else centres > 0
+    return BandList(centres, numbers(header, "fwhm"), good > 0 if len(good) == len(centres) else centres > 0)
 
 
 def scale_of(header: Header) -> float | None:
@@ -55,7 +63,11 @@ def scale_of(header: Header) -> float | None:
     return next((float(scale) for scale in numbers(header, "reflectance_scale_factor") if scale > 1), None)
 
 
-def read_library(path: Path) -> tuple[Bands, np.ndarray, list[str], float | None]:
+def is_library(header: Header) -> bool:
+    return "library" in header.get("file_type", "").lower()
+
+
+def read_library(path: Path) -> tuple[BandList, np.ndarray, list[str], float | None]:
     """From the header or the data file: bands, readings, names and scale."""
     described = header_of(path)
     if path.suffix.lower() == ".hdr":
@@ -63,18 +75,18 @@ def read_library(path: Path) -> tuple[Bands, np.ndarray, list[str], float | None
     if described is None:
         raise InputError(f"'{path.name}' needs its .hdr file beside it.")
     header = read_header(described)
-    if "library" not in header.get("file_type", "").lower():
+    if not is_library(header):
         raise InputError(f"'{path.name}' is an image, not a spectral library.")
     if (found := bands_of(header)) is None:
         raise InputError(f"'{described.name}' lists no wavelengths.")
     try:
         kind = "<>"[int(header.get("byte_order", 0))] + DATA_TYPES[int(header["data_type"])]
         stored = np.fromfile(path, kind, offset=int(header.get("header_offset", 0)))
-        readings = stored.reshape(int(header["lines"]), len(found[0])).astype(float)
+        readings = stored.reshape(int(header["lines"]), len(found.centres)).astype(float)
     except (KeyError, ValueError) as error:
         raise InputError(f"'{path.name}' is missing, cut short or unlike what its header describes.") from error
-    readings[np.isin(readings, numbers(header, "data_ignore_value")) | ~found[1]] = np.nan
+    readings[np.isin(readings, numbers(header, "data_ignore_value")) | ~found.good] = np.nan
     names = items(header, "spectra_names") or [f"spectrum {row + 1} of {path.stem}" for row in range(len(readings))]
     if len(names) != len(readings):
         raise InputError(f"'{described.name}' has {len(names)} names for {len(readings)} spectra. Has a name a comma?")
-    return found[0], readings, names, scale_of(header)
+    return found, readings, names, scale_of(header)

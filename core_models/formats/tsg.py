@@ -6,15 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from ..engine.errors import InputError
-from ..spectra.bands import Bands
-from ..spectra.library import Library
 
 # What a HyLogger writes after each sample's name.
 FIELDS = {"H": "hole", "D": "depth", "T": "tray"}
 
 
-def read_tsg(path: Path) -> Library:
-    """From either file. The .bip holds all the spectra, and then as many values again for TSG's own scalars."""
+def read_tsg(path: Path) -> tuple[np.ndarray, np.ndarray, list[str], dict[str, list[str]]]:
+    """From either file: wavelengths, (sample, band) readings, the samples' names, and their holes, depths and trays.
+
+    The .bip holds all the spectra, and then as many values again for TSG's own scalars.
+    """
     text = path.with_suffix(".tsg").read_text(encoding="latin-1") + "\n"
     sections = dict(re.findall(r"^\[(.+)\]\n((?:(?!\[).*\n)*)", text, re.MULTILINE))
     try:
@@ -22,7 +23,7 @@ def read_tsg(path: Path) -> Library:
         sizes = dict(re.findall(r"(\w+) = (\d+)", sections["coordinates"]))
         shape = int(sizes["lastsample"]), int(sizes["lastband"])
         readings = np.fromfile(path.with_suffix(".bip"), "<f4").reshape(2, *shape)[0]
-        bands = Bands.at(np.linspace(float(first), float(last), shape[1]))
+        wavelengths = np.linspace(float(first), float(last), shape[1])
         titles = dict(re.findall(r"^(\d+):(.*)", sections["sample headers"], re.MULTILINE))
         samples = [titles[str(row)] for row in range(shape[0])]
     except (KeyError, ValueError, OSError) as error:
@@ -34,4 +35,4 @@ def read_tsg(path: Path) -> Library:
         name: column for key, name in FIELDS.items() if any(column := [found.get(key, "") for found in fields])
     }
     names = [re.split(r"\s+[A-Z]=", sample)[0].strip() for sample in samples]
-    return Library.of(bands, readings, [""] * len(names), names, None, attributes)
+    return wavelengths, readings, names, attributes

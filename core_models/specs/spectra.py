@@ -4,7 +4,7 @@ from typing import Any
 
 from . import defaults, shared
 from . import parameters as p
-from .declaration import Algorithm
+from .declaration import Algorithm, Settings
 from .layer import Source
 
 SPECTRUM_FILES = "Spectra (*.csv *.xlsx *.txt *.asc *.tab *.asd *.sed *.sig *.sli *.hdr *.tsg)"
@@ -15,6 +15,52 @@ WINDOWS_HELP = ", ".join(f"{name} {low}-{high}" for name, (low, high) in default
 def _min_likeness() -> Any:
     help = "Such as 0.8, to answer 'unknown' more readily. Blank: each mineral's own limit."
     return p.number("Least likeness to a reference", None, 0, 1, help)
+
+
+class Calibration(Settings):
+    """What a hyperspectral raster may not say of itself."""
+
+    wavelengths: str | None = p.advanced(
+        p.file(
+            "The raster's wavelengths",
+            BAND_FILES,
+            help="If it has none: an ENVI header, or a line for each band with its centre and optionally its width.",
+        )
+    )
+    scale: float | None = p.advanced(
+        p.number(
+            "Value of a perfect reflector",
+            low=1e-6,
+            help="Blank: from the header, else 1, 100, 10000 or 65535 by the values.",
+        )
+    )
+
+
+class Training(Settings):
+    """Which network is trained, on which bands, and how it is validated."""
+
+    method: str = p.choice("Method", defaults.SPECTRA_METHODS, help="published is the paper's network and recipe.")
+    sensor: str | None = p.file(
+        "Train for this sensor's bands",
+        BAND_FILES,
+        help="A raster of the sensor, its ENVI header, or a list as for WAVELENGTHS.",
+    )
+    range: str = p.text(
+        "Wavelength range (nm)",
+        help=f"Such as 2000-2450, or {' or '.join(defaults.SPECTRAL_RANGES)}. Blank: all.",
+    )
+    folds: int = p.advanced(p.integer("Validation folds", defaults.SPECTRA_FOLDS, 0, 20, "0 tests nothing."))
+    epochs: int | None = p.advanced(shared.epochs())
+    device: str = p.advanced(shared.device())
+    seed: int = p.advanced(shared.seed())
+
+
+class Absorption(Settings):
+    """Which absorption is measured."""
+
+    feature: str = p.choice("Absorption", tuple(defaults.ABSORPTIONS), help=f"In nm: {WINDOWS_HELP}.")
+    range: str = p.text("Or your own window (nm)", help="From shoulder to shoulder, such as 2120-2260.")
+    min_depth: float = p.number("Least depth for a position", defaults.MIN_DEPTH, 0, 1)
 
 
 class ImportSpectra(Algorithm, title="Import spectra", figures={"SPECTRUM_COUNT": "Spectra"}):
@@ -48,35 +94,9 @@ class TrainSpectra(
     cube: Source | None = p.cube("Or a hyperspectral raster")
     sites: Source | None = p.features("With labelled points or polygons", p.SHAPES)
     class_field: str = p.field("Field that names their mineral", "SITES", help="Blank: mineral.")
-    method: str = p.choice("Method", defaults.SPECTRA_METHODS, help="published is the paper's network and recipe.")
-    sensor: str | None = p.file(
-        "Train for this sensor's bands",
-        BAND_FILES,
-        help="A raster of the sensor, its ENVI header, or a list as for WAVELENGTHS.",
-    )
-    range: str = p.text(
-        "Wavelength range (nm)",
-        help=f"Such as 2000-2450, or {' or '.join(defaults.SPECTRAL_RANGES)}. Blank: all.",
-    )
-    folds: int = p.advanced(p.integer("Validation folds", defaults.SPECTRA_FOLDS, 0, 20, "0 tests nothing."))
-    wavelengths: str | None = p.advanced(
-        p.file(
-            "The raster's wavelengths",
-            BAND_FILES,
-            help="If it has none: an ENVI header, or a line for each band with its centre and optionally its width.",
-        )
-    )
-    scale: float | None = p.advanced(
-        p.number(
-            "Value of a perfect reflector",
-            low=1e-6,
-            help="Blank: from the header, else 1, 100, 10000 or 65535 by the values.",
-        )
-    )
+    training: Training = Training()
+    calibration: Calibration = Calibration()
     encoding: str = p.advanced(shared.encoding())
-    epochs: int | None = p.advanced(shared.epochs())
-    device: str = p.advanced(shared.device())
-    seed: int = p.advanced(shared.seed())
     model: str = p.file_output("Model", p.MODEL_FILES, True)
     report: str | None = shared.report(usual=True)
 
@@ -109,20 +129,7 @@ class ClassifySpectra(Algorithm, title="Map minerals in a cube", figures={"UNKNO
     input: Source = p.cube("Hyperspectral raster", True)
     model: str = p.file("Model", p.MODEL_FILES, True)
     min_likeness: float | None = p.advanced(_min_likeness())
-    wavelengths: str | None = p.advanced(
-        p.file(
-            "The raster's wavelengths",
-            BAND_FILES,
-            help="If it has none: an ENVI header, or a line for each band with its centre and optionally its width.",
-        )
-    )
-    scale: float | None = p.advanced(
-        p.number(
-            "Value of a perfect reflector",
-            low=1e-6,
-            help="Blank: from the header, else 1, 100, 10000 or 65535 by the values.",
-        )
-    )
+    calibration: Calibration = Calibration()
     device: str = p.advanced(shared.device())
     output: str = p.raster_output("Minerals", True, style="classes")
     confidence: str | None = p.raster_output("Confidence", style="confidence")
@@ -137,23 +144,8 @@ class AbsorptionFeature(Algorithm, title="Absorption position and depth"):
     """
 
     input: Source = p.cube("Hyperspectral raster", True)
-    feature: str = p.choice("Absorption", tuple(defaults.ABSORPTIONS), help=f"In nm: {WINDOWS_HELP}.")
-    range: str = p.text("Or your own window (nm)", help="From shoulder to shoulder, such as 2120-2260.")
-    min_depth: float = p.number("Least depth for a position", defaults.MIN_DEPTH, 0, 1)
-    wavelengths: str | None = p.advanced(
-        p.file(
-            "The raster's wavelengths",
-            BAND_FILES,
-            help="If it has none: an ENVI header, or a line for each band with its centre and optionally its width.",
-        )
-    )
-    scale: float | None = p.advanced(
-        p.number(
-            "Value of a perfect reflector",
-            low=1e-6,
-            help="Blank: from the header, else 1, 100, 10000 or 65535 by the values.",
-        )
-    )
+    absorption: Absorption = Absorption()
+    calibration: Calibration = Calibration()
     output: str = p.raster_output("Position", True, style="components")
     depth: str | None = p.raster_output("Depth", usual=True, style="values")
 

@@ -62,8 +62,8 @@ class Bands:
         bridged = (below >= 0) & (above >= 0) & (below + above <= np.maximum(WIDEST_BRIDGE, 1.5 * widths[upper]))
         near = (np.abs(below) <= widths[upper - 1] / 2) | (np.abs(above) <= widths[upper] / 2)
         share = np.where(bridged, share, share.round())
-        bell = np.exp(-(offsets[:, None] ** 2) / 2)
-        heights = bell / bell.sum() * (bridged | near)
+        gaussian = np.exp(-(offsets[:, None] ** 2) / 2)
+        heights = gaussian / gaussian.sum() * (bridged | near)
         weights, columns = np.zeros((len(self), len(target))), np.arange(len(target))
         np.add.at(weights, (order[upper - 1], columns), heights * (1 - share))
         np.add.at(weights, (order[upper], columns), heights * share)
@@ -79,7 +79,7 @@ def resample(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def general_bands() -> Bands:
-    """Close where vibrational absorptions are sharp, and wide where only broad electronic ones lie."""
+    """The default model's bands: 5 nm apart where absorptions are sharp, and 10 nm apart where they are broad."""
     runs = ((400, 1340, 10), (1340, 1500, 5), (1500, 2100, 10), (2100, 2481, 5))
     centres = np.concatenate([np.arange(*run) for run in runs]).astype(float)
     return Bands(centres, np.gradient(centres) + 2)

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from ..engine import journal
 from ..engine.errors import InputError
@@ -14,17 +13,17 @@ from ..formats import envi
 from ..formats.netcdf_cubes import BandsLast, NetcdfFile
 from ..formats.pictures import placed
 from ..geo.rasters import Raster
-from ..geo.tiling import Tile, gather, tiles, values_at
-from ..geo.vectors import Features, burn
+from ..geo.tiling import Tile, tiles
 from ..specs.layer import Source, as_layer
+from ..specs.spectra import Calibration
 from .bands import LEAST_BANDS, Bands
-from .library import Library, full_scale, reflectance
+from .library import full_scale, reflectance
 from .reading import read_bands
 from .screening import looks_like_radiance
 
+AS_STATED = Calibration()
 PIXELS_AT_ONCE = 32_768
 SAMPLED_BLOCKS = 6
-PIXELS_OF_A_POLYGON = 50
 TAG_SPELLINGS = {
     **dict.fromkeys(("wavelengths", "central_wavelength", "central_wavelength_um", "center_wavelength"), "wavelength"),
     **dict.fromkeys(("fwhm_um", "full_width_half_max"), "fwhm"),
@@ -34,16 +33,25 @@ NAMED_WAVELENGTH = re.compile(r"(\d+\.?\d*) ?(?:nm|nanomet|[uµμ]m|micro)|\((\d
 
 
 class Cube:
-    """Only the good bands are read. Radiance will do where the cube serves `only_for_bands`."""
+    """Only the good bands are read. Radiance will do where the cube serves `only_for_bands`.
+
+    `listed` gives the bands of a raster that was made in memory.
+    """
 
     def __init__(
-        self, source: Source, wavelengths: str | None = None, scale: float | None = None, only_for_bands: bool = False
+        self,
+        source: Source,
+        calibration: Calibration = AS_STATED,
+        *,
+        listed: envi.BandList | None = None,
+        only_for_bands: bool = False,
     ) -> None:
-        layer = as_layer(source)
+        layer, scale, stated = as_layer(source), calibration.scale, None
         self.name, netcdf = layer.name, NetcdfFile.of(layer)
-        found, stated = read_bands(wavelengths) if wavelengths else netcdf and envi.bands_of(netcdf.header), None
+        found = read_bands(calibration.wavelengths) if calibration.wavelengths else listed
+        found = found or (envi.bands_of(netcdf.header) if netcdf else None)
         self.raster: Raster | BandsLast
-        if netcdf and found and (by_pixel := netcdf.bands_last(len(found[0]), layer.crs)):
+        if netcdf and found and (by_pixel := netcdf.bands_last(len(found.centres), layer.crs)):
             self.raster, self.grid, is_tiled = by_pixel, by_pixel.grid, True
         else:
             self.raster = Raster(replace(layer, path=netcdf.source) if netcdf else layer)
@@ -58,7 +66,7 @@ class Cube:
                 f"'{self.name}' does not say what wavelengths its bands have. Give WAVELENGTHS: an ENVI header, or a "
                 "text file with one wavelength on each line."
             )
-        bands, good = found
+        bands, good = Bands.at(found.centres, found.widths), found.good
         if len(bands) != len(self.raster.bands):
             raise InputError(
                 f"'{self.name}' has {len(self.raster.bands)} bands, but {len(bands)} wavelengths are given. "
@@ -74,9 +82,9 @@ class Cube:
             journal.warn(f"{text} It is used as it is, because SCALE is given.")
         self.scale = scale or stated or self._guessed_scale()
         # Sensors leave uncalibrated bands as zeros, and headers do not always list them.
-        alive = (self._sample > 0).any(axis=0) | (not len(self._sample))
-        self.raster.keep(np.flatnonzero(alive).tolist())
-        self.bands = bands[np.flatnonzero(good)[alive]]
+        has_values = (self._sample > 0).any(axis=0) | (not len(self._sample))
+        self.raster.keep(np.flatnonzero(has_values).tolist())
+        self.bands = bands[np.flatnonzero(good)[has_values]]
         journal.info(
             f"'{self.name}' has {len(self.bands)} usable bands of {len(bands)}, from {self.bands}. "
             f"A reflectance of 1 is taken as {self.scale:g}."
@@ -117,25 +125,6 @@ class Cube:
         """(pixel, band)."""
         return self.read(tile).reshape(len(self.bands), -1).T
 
-    def library(self, sites: Features, field: str) -> Library:
-        """The pixels under labelled points and polygons. Each feature is a specimen."""
-        shapes = sites.over(self.grid)
-        names, cells, owners = sites.texts(field), [], []
-        for row in np.flatnonzero(shapely.is_geometry(shapes) & ~shapely.is_empty(shapes) & (names != "")):
-            box = self.grid.tile_over(tuple(shapely.bounds(shapes[row])), self.grid.crs).grown(1).clipped(self.shape)
-            if box.height and box.width:
-                under = np.argwhere(burn(shapes[[row]], np.ones(1, np.uint8), self.grid.part(box))) + box[:2]
-                cells.append(under[:: 1 + len(under) // PIXELS_OF_A_POLYGON])
-                owners += [row] * len(cells[-1])
-        if not owners:
-            raise InputError(f"No labelled feature of '{sites.name}' lies on '{self.name}'.")
-        if lost := len(shapes) - len(set(owners)):
-            journal.warn(
-                f"{lost} features of '{sites.name}' are left out: they have no label, or cover no pixel's centre."
-            )
-        values = gather(self, np.vstack(cells), 0, values_at, 128)
-        return Library.of(self.bands, values, names[owners].tolist(), [f"feature {row + 1}" for row in owners], 1)
-
 
 def _headers(raster: Raster) -> list[envi.Header]:
     """Wherever a raster may describe its bands, as ENVI headers, the most trusted first.
@@ -172,5 +161,5 @@ def sensor_bands(source: str) -> Bands:
     """The good bands of a cube, a header or a list."""
     if Path(source).suffix.lower() not in (".hdr", ".txt", ".csv"):
         return Cube(source, only_for_bands=True).bands
-    bands, good = read_bands(source)
-    return bands[good]
+    listed = read_bands(source)
+    return Bands.at(listed.centres, listed.widths)[listed.good]

@@ -1,6 +1,6 @@
 """From a library to a model, and to its skill on specimens that it has not seen."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,15 @@ import torch
 
 from ..engine import journal
 from ..engine.errors import InputError
-from ..learning import training
-from ..learning.holdout import assign_folds
+from ..engine.quantities import parse_range
+from ..learning import holdout, training
+from ..learning.devices import choose_device
 from ..learning.legend import BACKGROUND_NAMES, Entry, Legend
 from ..learning.metrics import Confusion
+from ..specs import defaults
+from ..specs.spectra import Training
 from . import recipes
-from .bands import LEAST_BANDS, Bands, general_bands, published_bands, within
+from .bands import LEAST_BANDS, LONGEST, SHORTEST, Bands, general_bands, published_bands, within
 from .baselines import BASELINES
 from .library import Library
 from .model import LEAST_COVERAGE, NETWORKS, Identifier
@@ -22,8 +25,10 @@ from .variation import FINE, Variation
 
 NETWORK, PLAIN = "This model", "The same without dilation"
 MOST_REFERENCES, MOST_FOR_BASELINES = 1500, 2000
-# A mineral's answer stands if it is nearly as like a reference as all but this share of varied references are.
-UNLIKE_SHARE, LIKENESS_MARGIN, VARIED = 0.03, 0.15, 200
+# A mineral's least likeness is this quantile of the likenesses of so many varied copies, less the margin.
+LIKENESS_QUANTILE, VARIED_COPIES, LIKENESS_MARGIN = 0.03, 200, 0.15
+WEAK_RECALL = 0.5
+UNTESTED = holdout.Verdict("No specimen was held out, so nothing is known of this model's skill.", True)
 
 
 def model_bands(method: str, instrument: Bands | None, library: Library, low: float, high: float) -> Bands:
@@ -38,14 +43,48 @@ def model_bands(method: str, instrument: Bands | None, library: Library, low: fl
     return bands[given]
 
 
-class Lessons:
-    """Labelled spectra, ready to teach. `length` is the published network's epochs, or the default's steps."""
+@dataclass
+class HeldOut:
+    """Cross-validation's results. For each tested spectrum: its row in the training set, its fold and its class.
+
+    `answers` has the classes that each method gave them.
+    """
+
+    legend: Legend
+    rows: np.ndarray
+    folds: np.ndarray
+    truth: np.ndarray
+    answers: dict[str, np.ndarray]
+
+    def confusion(self, method: str = NETWORK) -> Confusion:
+        return Confusion.of(self.truth, self.answers[method], len(self.legend))
+
+    @property
+    def verdict(self) -> holdout.Verdict:
+        found, names = self.confusion(), self.legend.names
+        weak = [name for name, recall in zip(names, found.recall, strict=True) if recall < WEAK_RECALL]
+        untested = [name for name, count in zip(names[1:], found.actual[1:], strict=True) if not count]
+        text = (
+            f"It named {found.accuracy:.0%} of {len(self.rows):,} spectra from held-out specimens. Expect "
+            "less on another instrument, and on rocks."
+        )
+        text += f" It is unreliable for {journal.listing(weak, 15)}." * bool(weak)
+        text += f" With one specimen each, {journal.listing(untested)} could not be tested." * bool(untested)
+        return holdout.Verdict(text, bool(weak or untested))
+
+
+class TrainingSet:
+    """The usable spectra of a library, on a model's bands. `library_rows` says which they are.
+
+    `length` is the published network's epochs, or the default's steps.
+    """
 
     def __init__(
         self, library: Library, bands: Bands, method: str, length: int | None, device: torch.device, seed: int
     ) -> None:
         self.bands, self.method, self.length, self.device, self.seed = bands, method, length, device, seed
-        library = _usable(library, bands)
+        self.library_rows = _usable_rows(library, bands)
+        library = library[self.library_rows]
         self.legend = Legend([Entry(0, "unknown")])
         places = {
             name: 0 if name.casefold() in BACKGROUND_NAMES else self.legend.place_of_name(name)
@@ -64,7 +103,16 @@ class Lessons:
         )[1]
         self.values, self.fine = (without_water_vapour(target.centres, library.on(target)) for target in (bands, FINE))
 
-    def teach(self, rows: np.ndarray | None = None, dilated: bool = True) -> tuple[Identifier, training.Curve]:
+    @classmethod
+    def of(cls, library: Library, settings: Training, instrument: Bands | None) -> TrainingSet:
+        """`instrument` is the one that the model is meant for, if any."""
+        limits: tuple[float, float] = (SHORTEST, LONGEST)
+        if settings.range:
+            limits = parse_range("RANGE", settings.range, defaults.SPECTRAL_RANGES)
+        bands = model_bands(settings.method, instrument, library, *limits)
+        return cls(library, bands, settings.method, settings.epochs, choose_device(settings.device), settings.seed)
+
+    def train(self, rows: np.ndarray | None = None, dilated: bool = True) -> tuple[Identifier, training.Curve]:
         rows, rng = np.arange(len(self.classes)) if rows is None else rows, np.random.default_rng(self.seed)
         classes = self.classes[rows]
         with training.seeded(self.seed):
@@ -86,7 +134,7 @@ class Lessons:
                     self.length or recipes.STEPS,
                     rng,
                 )
-        kept = self._spread(rows[classes > 0], MOST_REFERENCES)
+        kept = self._balanced_sample(rows[classes > 0], MOST_REFERENCES)
         model = Identifier(
             self.method,
             self.legend,
@@ -99,7 +147,7 @@ class Lessons:
         )
         return replace(model, least_likeness=self._least_likeness(model, kept, rng)), curve
 
-    def _spread(self, rows: np.ndarray, most: int) -> np.ndarray:
+    def _balanced_sample(self, rows: np.ndarray, most: int) -> np.ndarray:
         """All the rows if they are few, else an even share for each class."""
         if len(rows) <= most:
             return rows
@@ -109,39 +157,59 @@ class Lessons:
     def _least_likeness(self, model: Identifier, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Minerals with sharp absorptions stay like their references however they vary; featureless ones do not."""
         variation, limits = (
-            Variation(self.fine[rows], model.owners, self.bands, rng),
+            Variation(self.fine[rows], model.reference_classes, self.bands, rng),
             np.zeros(len(self.legend), np.float32),
         )
-        for place in np.unique(model.owners):
-            own = np.flatnonzero(model.owners == place)
-            shapes, _ = model.shapes(variation.draw(rng.choice(own, VARIED)).to(self.device))
-            limits[place] = model.likenesses(shapes)[:, own].amax(1).quantile(UNLIKE_SHARE).item() - LIKENESS_MARGIN
+        for place in np.unique(model.reference_classes):
+            own = np.flatnonzero(model.reference_classes == place)
+            shapes, _ = model.shapes(variation.draw(rng.choice(own, VARIED_COPIES)).to(self.device))
+            limits[place] = (
+                model.likenesses(shapes)[:, own].amax(1).quantile(LIKENESS_QUANTILE).item() - LIKENESS_MARGIN
+            )
         return limits
 
-    def cross_validate(self, folds: int, rivals: bool) -> dict[str, Confusion]:
-        holds = np.zeros((self.specimens.max() + 1, len(self.legend)))
-        holds[self.specimens, self.classes] = 1
-        dealt = assign_folds(holds, folds, self.seed)[self.specimens]
-        results = journal.staged_map(
-            lambda fold: self.test(dealt == fold, rivals), np.unique(dealt[dealt >= 0]).tolist()
-        )
-        return {
-            name: sum((result[name] for result in results[1:]), results[0][name])
-            for name in (results[0] if results else ())
-        }
+    def cross_validate(self, folds: int, with_baselines: bool = False) -> HeldOut | None:
+        """All the spectra of a specimen are in one fold. None if no specimen can be held out."""
+        if folds == 1:
+            raise InputError("FOLDS must be at least 2, or 0 for no validation.")
+        minerals = np.zeros((self.specimens.max() + 1, len(self.legend)))
+        minerals[self.specimens, self.classes] = 1
+        groups = holdout.held_out_groups(minerals, folds, self.seed) if folds else []
+        hidden = [np.flatnonzero(np.isin(self.specimens, group)) for group in groups]
+        return self.test(hidden, with_baselines) if hidden else None
 
-    def test(self, hidden: np.ndarray, rivals: bool) -> dict[str, Confusion]:
-        taught, asked = np.flatnonzero(~hidden), self.values[hidden]
-        names = [NETWORK, PLAIN][: 1 + rivals]
-        models = journal.staged_map(lambda name: self.teach(taught, name == NETWORK)[0], names)
-        answers = {name: model.identify(asked).classes for name, model in zip(names, models, strict=True)}
-        if rivals:
-            few = self._spread(taught, MOST_FOR_BASELINES)
-            answers |= {name: rival(self.values[few], self.classes[few], asked) for name, rival in BASELINES.items()}
-        return {name: Confusion.of(self.classes[hidden], found, len(self.legend)) for name, found in answers.items()}
+    def test(self, folds: list[np.ndarray], with_baselines: bool = False) -> HeldOut:
+        """Name the rows of each fold with models that were trained on all the other rows."""
+        networks = [NETWORK, PLAIN] if with_baselines else [NETWORK]
+
+        def others(hidden: np.ndarray) -> np.ndarray:
+            return np.delete(np.arange(len(self.classes)), hidden)
+
+        def trained(hidden: np.ndarray) -> list[Identifier]:
+            return journal.staged_map(lambda name: self.train(others(hidden), name == NETWORK)[0], networks)
+
+        def answers(models: list[Identifier], hidden: np.ndarray) -> dict[str, np.ndarray]:
+            values = self.values[hidden]
+            found = {name: model.identify(values).classes for name, model in zip(networks, models, strict=True)}
+            if with_baselines:
+                few = self._balanced_sample(others(hidden), MOST_FOR_BASELINES)
+                found |= {
+                    name: method(self.values[few], self.classes[few], values) for name, method in BASELINES.items()
+                }
+            return found
+
+        results, rows = holdout.cross_validate(folds, trained, answers), np.concatenate(folds)
+        numbers = np.repeat(np.arange(len(folds)), [len(fold) for fold in folds])
+        by_method = {name: np.concatenate([result[name] for result in results]) for name in results[0]}
+        return HeldOut(self.legend, rows, numbers, self.classes[rows], by_method)
+
+    teach = train  # TRANSITIONAL: until gpu_check says `TrainingSet(...).train()`
 
 
-def _usable(library: Library, bands: Bands) -> Library:
+Lessons = TrainingSet  # TRANSITIONAL: the same
+
+
+def _usable_rows(library: Library, bands: Bands) -> np.ndarray:
     named, covered = np.array(library.minerals) != "", np.isfinite(library.on(bands)).mean(axis=1) >= LEAST_COVERAGE
     if not named.any():
         raise InputError("No spectrum names its mineral. Fill in the library's column 'mineral'.")
@@ -152,10 +220,10 @@ def _usable(library: Library, bands: Bands) -> Library:
             f"{short.sum()} spectra cover too little of {bands}, and are left out: "
             f"{journal.listing(library[np.flatnonzero(short)].specimens)}."
         )
-    library = library[np.flatnonzero(named & covered)]
-    nameless = [mineral for mineral, specimen in zip(library.minerals, library.specimens, strict=True) if not specimen]
+    rows = np.flatnonzero(named & covered)
+    nameless = [library.minerals[row] for row in rows if not library.specimens[row]]
     if len(set(nameless)) < len(nameless):
         journal.warn(
             "Spectra that name no specimen count as one each. If some are repeats, validation overstates the skill."
         )
-    return library
+    return rows

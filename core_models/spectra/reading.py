@@ -40,9 +40,22 @@ def read_spectra(source: str | Path, encoding: str = defaults.ENCODING) -> Libra
         if found := list(dict.fromkeys(filter(None, names))):
             text += f" The {kind} are {journal.listing(found, 3)}."
     if library.attributes:
-        text += f" These stand beside them: {journal.listing(library.attributes, 12)}."
+        text += f" The other columns are {journal.listing(library.attributes, 12)}."
     journal.info(text)
     return library
+
+
+def holds_point_spectra(path: Path) -> bool:
+    """Whether `read_spectra` is the reader for it. Anything else may be a cube."""
+    ending = path.suffix.lower()
+    if path.is_dir() or ending in (*instruments.READERS, *TABLES, ".sli") or ending[1:].isdigit() or _is_tsg(path):
+        return True
+    header = envi.header_of(path)
+    return header is not None and envi.is_library(envi.read_header(header))
+
+
+def _is_tsg(path: Path) -> bool:
+    return path.suffix.lower() in (".tsg", ".bip") and path.with_suffix(".tsg").is_file()
 
 
 def _read_file(path: Path, encoding: str) -> Library:
@@ -52,10 +65,12 @@ def _read_file(path: Path, encoding: str) -> Library:
         name = path.name if ending[1:].isdigit() else path.stem
         attributes = {key: [text] for key, text in noted.items() if text}
         return Library.of(Bands.at(wavelengths), values[None], [""], [name], 1, attributes)
-    if ending in (".tsg", ".bip") and path.with_suffix(".tsg").is_file():
-        return read_tsg(path)
+    if _is_tsg(path):
+        wavelengths, readings, names, attributes = read_tsg(path)
+        return Library.of(Bands.at(wavelengths), readings, [""] * len(names), names, None, attributes)
     if ending == ".sli" or (ending not in TABLES and envi.header_of(path)):
-        return titled(*envi.read_library(path))
+        listed, readings, titles, scale = envi.read_library(path)
+        return titled(Bands.at(listed.centres, listed.widths), readings, titles, scale)
     return (read_archive(path) if ending in ARCHIVES else None) or read_table(path, encoding)
 
 
@@ -138,7 +153,7 @@ def _indexed(index: Path, files: list[str], encoding: str) -> dict[str, dict[str
     return {name: {heading: texts[place] for heading, texts in columns.items()} for name, place in found.items()}
 
 
-def read_bands(source: str | Path) -> tuple[Bands, np.ndarray]:
+def read_bands(source: str | Path) -> envi.BandList:
     """A sensor's bands and which are good: from an ENVI header, or lines of centre and optionally width."""
     path = Path(source)
     if not path.is_file():
@@ -152,4 +167,4 @@ def read_bands(source: str | Path) -> tuple[Bands, np.ndarray]:
     if not rows or len({len(row) for row in rows}) > 1 or (len(rows) > 1 and len(rows[0]) > 2):
         raise InputError(f"'{path.name}' must have a line for each band: its wavelength, and optionally its width.")
     table = np.array(rows, float).T if len(rows) > 1 else np.array(rows, float)
-    return Bands.at(*table), np.ones(table.shape[1], bool)
+    return envi.BandList(table[0], table[1] if len(table) > 1 else None, np.ones(table.shape[1], bool))

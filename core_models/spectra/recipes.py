@@ -9,13 +9,13 @@ from torch.nn.functional import cross_entropy
 from ..learning import training
 from .bands import Bands, resample
 from .networks import DilatedNetwork, PublishedNetwork
-from .outsiders import outsiders
+from .outliers import simulate_outliers
 from .shapes import outline, signature
 from .variation import FINE, Variation
 
 STEPS, BATCH, RATE, DECAY, SMOOTHING = 900, 128, 3e-3, 0.1, 0.05
-OUTSIDERS, OUTSIDER_SHARE = 1800, 0.2
-# A made-up spectrum this like a reference is no outsider: the library may hold plants or plastics.
+OUTLIERS, OUTLIER_SHARE = 1800, 0.2
+# A made-up spectrum this like a reference is no outlier: the library may hold plants or plastics.
 TOO_ALIKE = 0.85
 PUBLISHED_EPOCHS, PUBLISHED_BATCH = 200, 40
 PUBLISHED_NOISE = (0.002, 0.01)
@@ -32,23 +32,23 @@ def train_dilated(
 ) -> training.Curve:
     """`spectra` are on the FINE bands. Every mineral is drawn equally often, and so is every specimen of one."""
     device, onto = network.head.weight.device, FINE.weights_onto(bands)
-    invented = outsiders(FINE.centres, OUTSIDERS, rng)
-    invented[:, np.isnan(spectra).all(axis=0)] = np.nan
-    ours, theirs = (
+    outliers = simulate_outliers(FINE.centres, OUTLIERS, rng)
+    outliers[:, np.isnan(spectra).all(axis=0)] = np.nan
+    mineral_shapes, outlier_shapes = (
         network.shapes(torch.from_numpy(resample(values, onto)).to(device))[0]
-        for values in (spectra[classes > 0], invented)
+        for values in (spectra[classes > 0], outliers)
     )
-    alike = [(describe(theirs) @ describe(ours).T).amax(1) for describe in (signature, outline)]
-    invented = invented[(torch.maximum(*alike) < TOO_ALIKE).cpu().numpy()]
-    chances = np.r_[1 / np.bincount(specimens)[specimens], np.full(len(invented), 0.01)]
-    classes = np.r_[classes, np.zeros(len(invented), int)]
-    chances /= np.bincount(classes, chances)[classes]
-    chances[classes == 0] *= OUTSIDER_SHARE / (1 - OUTSIDER_SHARE) * len(np.unique(classes[classes > 0]))
-    variation = Variation(np.vstack([spectra, invented]), classes, bands, rng)
+    alike = [(describe(outlier_shapes) @ describe(mineral_shapes).T).amax(1) for describe in (signature, outline)]
+    outliers = outliers[(torch.maximum(*alike) < TOO_ALIKE).cpu().numpy()]
+    weights = np.r_[1 / np.bincount(specimens)[specimens], np.full(len(outliers), 0.01)]
+    classes = np.r_[classes, np.zeros(len(outliers), int)]
+    weights /= np.bincount(classes, weights)[classes]
+    weights[classes == 0] *= OUTLIER_SHARE / (1 - OUTLIER_SHARE) * len(np.unique(classes[classes > 0]))
+    variation = Variation(np.vstack([spectra, outliers]), classes, bands, rng)
 
     def losses() -> Iterator[torch.Tensor]:
         while True:
-            rows = rng.choice(len(classes), 8 * BATCH, p=chances / chances.sum())
+            rows = rng.choice(len(classes), 8 * BATCH, p=weights / weights.sum())
             shapes, brightness = network.shapes(variation.draw(rows).to(device))
             truth = torch.from_numpy(classes[rows]).to(device)
             for part in (slice(start, None, 8) for start in range(8)):
@@ -60,7 +60,7 @@ def train_dilated(
 
 
 def with_noise(spectra: np.ndarray, classes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The paper's tripling: each spectrum, and two noisy copies."""
+    """The paper's augmentation: each spectrum, and two noisy copies of it."""
     copies = [spectra + rng.normal(0, spread, spectra.shape) for spread in (0, *PUBLISHED_NOISE)]
     return np.vstack(copies).astype(np.float32), np.tile(classes, len(copies))
 

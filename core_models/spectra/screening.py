@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from .variation import WATER_VAPOUR
-
-# Against the ground on either side. The wettest minerals keep a fifth, and none is this jagged.
+WATER_VAPOUR = ((1340, 1450), (1790, 1970))
+# Shares of the reflectance just before the window. The wettest minerals keep a fifth, and none is this jagged.
 COLLAPSED, OVERSHOT, JAGGED = 0.1, 1.6, 0.08
 SHOULDER = 80.0
 # A poor correction also spoils the flanks, and the carbon dioxide band at 2010 nm.
-SKIRTS = (25, 50)
+FLANKS = (25, 50)
 # Two narrow bands of water vapour, each between its shoulders. No mineral or plant absorbs deeply in both.
 SUNLIGHT_DIPS = (((860, 890), (925, 960), (1000, 1050)), ((1020, 1070), (1115, 1150), (1225, 1255)))
 LEAST_DIP = 0.25
@@ -38,5 +37,5 @@ def without_water_vapour(centres: np.ndarray, values: np.ndarray) -> np.ndarray:
         lowest, highest = np.fmin.reduce(inside, axis=1), np.fmax.reduce(inside, axis=1)
         jagged = np.nan_to_num(np.abs(np.diff(inside, 2))).mean(axis=1)
         spoilt = (lowest < COLLAPSED * level) | (highest > OVERSHOT * level) | (jagged > JAGGED * level)
-        values[np.ix_(spoilt, (centres > start - SKIRTS[0]) & (centres < end + SKIRTS[1]))] = np.nan
+        values[np.ix_(spoilt, (centres > start - FLANKS[0]) & (centres < end + FLANKS[1]))] = np.nan
     return values

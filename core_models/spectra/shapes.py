@@ -46,12 +46,17 @@ class Shapes(nn.Module):
         slope, broad, dips = ((rises.nan_to_num_() @ self.filters).unflatten(1, (3, -1)) * present[:, None]).unbind(1)
         count = present.sum(1, keepdim=True).clamp(min=1)
 
-        def evened(values: torch.Tensor, floor: float) -> torch.Tensor:
+        def equalised(values: torch.Tensor, floor: float) -> torch.Tensor:
             """Weak absorptions far from strong ones are raised part of the way."""
             size = values.abs()
             return values / (size @ self.local + size.sum(1, keepdim=True) / count + floor)
 
-        channels = [evened(slope, SLOPE_FLOOR), evened(broad, SLOPE_FLOOR), evened(dips, FEATURE_FLOOR), 20 * dips]
+        channels = [
+            equalised(slope, SLOPE_FLOOR),
+            equalised(broad, SLOPE_FLOOR),
+            equalised(dips, FEATURE_FLOOR),
+            20 * dips,
+        ]
         stacked = torch.stack([*channels, 1 - present], 1)
         return stacked * (1 + stacked.abs()).rsqrt(), logs.nan_to_num().sum(1, keepdim=True) / count
 

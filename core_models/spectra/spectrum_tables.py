@@ -89,23 +89,30 @@ def _could_be_wavelengths(centres: np.ndarray) -> bool:
     )
 
 
+def wavelength_headings(name: str, header: list[str]) -> tuple[list[int], np.ndarray] | None:
+    """The places and the wavelengths of the headings that are wavelengths.
+
+    They are headed alike, which tells R2200 from Zone 55, Au1 and a scalar such as D2200.
+    """
+    families: dict[str, dict[int, float]] = defaultdict(dict)
+    for place, cell in enumerate(header):
+        if found := WAVELENGTH.fullmatch(cell):
+            families[(found[1] or "").casefold()][place] = _number(found[2])
+    most = max(map(len, families.values()), default=0)
+    axes = {
+        prefix: (list(family), centres)
+        for prefix, family in families.items()
+        if 2 * len(family) >= most and _could_be_wavelengths(centres := np.array(list(family.values())))
+    }
+    if len(axes) > 1 and not (axes := {key: axes[key] for key in axes if re.match("$|r$|refl", key)}):
+        raise InputError(f"'{name}' has several sets of wavelength columns. Keep only those of reflectance.")
+    return axes[min(axes)] if axes else None
+
+
 def _wavelength_row(path: Path, table: Rows) -> Axis | None:
-    """Wavelengths are headed alike, which tells R2200 from Zone 55, Au1 and a scalar such as D2200."""
     for start, (_, header) in enumerate(table[:-1][:HEADER_WITHIN]):
-        families: dict[str, dict[int, float]] = defaultdict(dict)
-        for place, cell in enumerate(header):
-            if found := WAVELENGTH.fullmatch(cell):
-                families[(found[1] or "").casefold()][place] = _number(found[2])
-        most = max(map(len, families.values()), default=0)
-        axes = {
-            prefix: Axis(start, list(family), centres)
-            for prefix, family in families.items()
-            if 2 * len(family) >= most and _could_be_wavelengths(centres := np.array(list(family.values())))
-        }
-        if len(axes) > 1 and not (axes := {key: axes[key] for key in axes if re.match("$|r$|refl", key)}):
-            raise InputError(f"'{path.name}' has several sets of wavelength columns. Keep only those of reflectance.")
-        if axes:
-            return axes[min(axes)]
+        if found := wavelength_headings(path.name, header):
+            return Axis(start, *found)
     return None
 
 

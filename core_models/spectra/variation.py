@@ -4,17 +4,17 @@ import numpy as np
 import torch
 
 from .bands import Bands
+from .screening import WATER_VAPOUR
 from .shapes import DARKEST, smoother
 
 FINE = Bands.at(np.arange(350.0, 2501, 5))
 DETECTOR_JOINS = (1000, 1800)
-WATER_VAPOUR = ((1340, 1450), (1790, 1970))
 BLURS = (0.1, 3, 5, 7)
-BANK = 2048
+RANDOM_CURVES = 2048
 
-# Spreads, as logarithms: of the depth of all absorptions, of their balance, and of the brightness.
+# Standard deviations of the logarithms of the depth of all absorptions, their relative depths, and the brightness.
 GRAIN, BALANCE, GAIN = 0.4, 0.4, 0.15
-# Against the spectrum's own contrast.
+# The strength of an added continuum and of an impurity, relative to the spectrum's own contrast.
 CONTINUUM, IMPURITY = 0.45, 0.5
 # The most of the view that a featureless neighbour fills.
 DILUTION = 0.6
@@ -39,18 +39,18 @@ class Variation:
         self.instruments = [(smoother(FINE.centres, sigma) @ weights).astype(np.float32) for sigma in BLURS]
         self.members = [np.flatnonzero(classes == index) for index in range(classes.max() + 1)]
         self.minerals = np.flatnonzero(classes > 0)
-        self.curves = {scale: self._bank(scale) for scale in (150, 400)}
-        self.hiss = rng.standard_normal((BANK, len(bands)), np.float32)
+        self.curves = {scale: self._smooth_curves(scale) for scale in (150, 400)}
+        self.white_noise = rng.standard_normal((RANDOM_CURVES, len(bands)), np.float32)
         self.water = (
             np.array([np.exp(-(((FINE.centres - at) / sigma) ** 2) / 2) * depth for at, sigma, depth in ADSORBED_WATER])
             .sum(axis=0)
             .astype(np.float32)
         )
 
-    def _bank(self, scale: float) -> np.ndarray:
+    def _smooth_curves(self, scale: float) -> np.ndarray:
         """Smooth random curves of unit spread."""
         knots = np.arange(-500, 3400, scale / 2)
-        curves = self.rng.standard_normal((BANK, len(knots))) @ np.exp(
+        curves = self.rng.standard_normal((RANDOM_CURVES, len(knots))) @ np.exp(
             -(((knots[:, None] - FINE.centres) / scale) ** 2)
         )
         return (curves / curves.std()).astype(np.float32)
@@ -65,17 +65,17 @@ class Variation:
             return (rng.random((count, 1)) < chance) * rng.random((count, 1), np.float32)
 
         def curve(scale: int) -> np.ndarray:
-            return self.curves[scale][rng.integers(BANK, size=count)]
+            return self.curves[scale][rng.integers(RANDOM_CURVES, size=count)]
 
         def contrast(values: np.ndarray) -> np.ndarray:
             return np.abs(np.diff(values[:, 40::2])).mean(axis=1, keepdims=True) + 1e-5
 
         logs, is_mineral = self.logs[rows], self.classes[rows, None] > 0
-        kin = [
+        same_mineral = [
             self.members[index][int(at * len(self.members[index]))]
             for index, at in zip(self.classes[rows], rng.random(count), strict=True)
         ]
-        logs += (self.logs[kin] - logs) * sometimes(BLEND_CHANCE) * is_mineral
+        logs += (self.logs[same_mineral] - logs) * sometimes(BLEND_CHANCE) * is_mineral
         # An impurity or a neighbour in the field of view: never strong enough to be the answer.
         other, own = self.logs[rng.choice(self.minerals, count)], contrast(logs)
         logs += (
@@ -108,16 +108,22 @@ class Variation:
         rng, centres, count = self.rng, self.bands.centres, len(rows)
         parts = np.array_split(values, len(BLURS))
         recorded = np.vstack([part @ instrument for part, instrument in zip(parts, self.instruments, strict=True)])
-        recorded += self.hiss[rng.integers(BANK, size=count)] * noise * np.sqrt(recorded.mean(axis=1, keepdims=True))
-        lost, outdoors = self.unknown[rows], rng.random((count, 1)) < GAP_CHANCE
+        recorded += (
+            self.white_noise[rng.integers(RANDOM_CURVES, size=count)]
+            * noise
+            * np.sqrt(recorded.mean(axis=1, keepdims=True))
+        )
+        missing, outdoors = self.unknown[rows], rng.random((count, 1)) < GAP_CHANCE
         for start, end in WATER_VAPOUR:
-            lost |= (
+            missing |= (
                 outdoors
                 & (centres > start + rng.normal(0, 15, (count, 1)))
                 & (centres < end + rng.normal(0, 20, (count, 1)))
             )
         span = np.ptp(centres)
-        lost |= centres < centres[0] + span * (rng.random((count, 1)) < GAP_CHANCE) * 0.45 * rng.random((count, 1)) ** 3
-        lost |= centres > centres[-1] - span * (rng.random((count, 1)) < GAP_CHANCE) * 0.04 * rng.random((count, 1))
-        recorded[lost] = np.nan
+        missing |= (
+            centres < centres[0] + span * (rng.random((count, 1)) < GAP_CHANCE) * 0.45 * rng.random((count, 1)) ** 3
+        )
+        missing |= centres > centres[-1] - span * (rng.random((count, 1)) < GAP_CHANCE) * 0.04 * rng.random((count, 1))
+        recorded[missing] = np.nan
         return recorded

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 import rasterio
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.geo.tiling import Tile
+from gossan.core_models.specs.spectra import Calibration
 from gossan.core_models.spectra.cubes import Cube, sensor_bands
-from gossan.core_models.spectra.tasks import absorptionfeature
 from tests.builders import write_raster
 
 CENTRES = np.arange(2100.0, 2301, 10)
@@ -69,7 +70,7 @@ def test_radiance_is_refused_unless_it_is_given_a_scale(tmp_path, log):
     with pytest.raises(InputError, match="as radiance does"):
         Cube(path)
     assert len(sensor_bands(str(path))) == len(centres)
-    assert Cube(path, scale=60).scale == 60 and "as radiance does" in log.text
+    assert Cube(path, Calibration(scale=60)).scale == 60 and "as radiance does" in log.text
 
 
 def netcdf(folder, text):
@@ -100,7 +101,7 @@ def emit(folder, variable="reflectance", located=True):
 
 
 def positions(source, folder):
-    absorptionfeature.run(source, folder / "position.tif")
+    gossan.run("absorptionfeature", input=source, output=folder / "position.tif")
     with rasterio.open(folder / "position.tif") as dataset:
         return dataset.read(1), dataset.bounds, dataset.crs
 

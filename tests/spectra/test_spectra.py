@@ -5,19 +5,13 @@ import pandas as pd
 import pytest
 import shapely
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.learning.model_file import read_model
 from gossan.core_models.spectra.absorption import position_and_depth
 from gossan.core_models.spectra.bands import published_bands
 from gossan.core_models.spectra.networks import PublishedNetwork
 from gossan.core_models.spectra.simulation import ABSORPTIONS, simulate_spectrum
-from gossan.core_models.spectra.tasks import (
-    absorptionfeature,
-    classifyspectra,
-    demospectra,
-    identifyspectra,
-    trainspectra,
-)
 from tests.builders import cell_places, read, write_raster, write_shapes
 
 CENTRES = np.arange(405.0, 2490, 9)
@@ -25,14 +19,6 @@ RNG = np.random.default_rng(5)
 # A row for each mineral, in the order of their codes.
 CUBE = np.array([[simulate_spectrum(name, CENTRES, RNG) for _ in range(6)] for name in ABSORPTIONS]).transpose(2, 0, 1)
 CODES = np.arange(1, 6)[:, None].repeat(6, axis=1)
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("spectra")
-    demospectra.run(folder)
-    trainspectra.run(folder / "m", folder / "simulated_library.csv", folds=0, epochs=250)
-    return folder
 
 
 def envi(folder, values, centres=None, kind="<f4", extra="", interleave="bsq"):
@@ -47,7 +33,7 @@ def envi(folder, values, centres=None, kind="<f4", extra="", interleave="bsq"):
 
 def mapped(model, cube, **options):
     output = f"{cube}.map.tif"
-    classifyspectra.run(cube, model, output, **options)
+    gossan.run("classifyspectra", input=cube, model=model, output=output, **options)
     return read(output)[0]
 
 
@@ -56,9 +42,16 @@ def test_answers_come_in_order_with_runners_up(demo, tmp_path):
     table.iloc[0, 2:] = np.nan
     table.iloc[1, 1] = "<script>"
     table.to_csv(tmp_path / "in.csv", index=False)
-    assert identifyspectra.run(tmp_path / "in.csv", demo / "m", tmp_path / "out.csv", report=tmp_path / "r.html") == {
-        "unknown_count": 1
-    }
+    assert (
+        gossan.run(
+            "identifyspectra",
+            input=tmp_path / "in.csv",
+            model=demo / "m",
+            output=tmp_path / "out.csv",
+            report=tmp_path / "r.html",
+        )["unknown_count"]
+        == 1
+    )
     found = pd.read_csv(tmp_path / "out.csv")
     assert found.predicted.tolist() == ["unknown", *table.mineral[1:]]
     assert (found.confidence[1:] > found.second_confidence[1:]).all() and (
@@ -76,7 +69,13 @@ def test_answers_say_whose_they_are(demo, tmp_path):
         "confidence": list("abcde"),
     }
     table.iloc[:, 2:].copy().assign(**beside).to_csv(tmp_path / "in.csv", index=False)
-    identifyspectra.run(tmp_path / "in.csv", demo / "m", tmp_path / "out.csv", report=tmp_path / "r.html")
+    gossan.run(
+        "identifyspectra",
+        input=tmp_path / "in.csv",
+        model=demo / "m",
+        output=tmp_path / "out.csv",
+        report=tmp_path / "r.html",
+    )
     found, page = pd.read_csv(tmp_path / "out.csv", dtype=str), (tmp_path / "r.html").read_text()
     assert found[["specimen", "Hole", "Latitude", "confidence_2"]].T.to_numpy().tolist() == list(beside.values())
     assert found.predicted.tolist() == table.mineral.tolist() and (found.confidence.astype(float) > 0).all()
@@ -126,7 +125,10 @@ def test_missing_wavelengths_say_what_to_supply(demo, tmp_path):
 def test_a_model_for_a_sensor_and_a_range_with_its_report(demo, tmp_path):
     cube = envi(tmp_path, CUBE[-50:], CENTRES[-50:])
     options = {"sensor": str(cube), "range": "2.1-2.45", "epochs": 120, "folds": 2, "report": tmp_path / "r.html"}
-    assert trainspectra.run(tmp_path / "m", demo / "simulated_library.csv", **options)["accuracy"] > 0.75
+    assert (
+        gossan.run("trainspectra", model=tmp_path / "m", library=demo / "simulated_library.csv", **options)["accuracy"]
+        > 0.75
+    )
     np.testing.assert_array_equal(
         read_model(tmp_path / "m", "spectral")[1]["bands.centres"], CENTRES[(CENTRES >= 2100) & (CENTRES <= 2450)]
     )
@@ -143,15 +145,8 @@ def test_training_on_labelled_places(tmp_path):
     sites = write_shapes(
         tmp_path / "s.gpkg", [*places[:5], *shapely.buffer(places[5:], 60)], rock=2 * list(ABSORPTIONS)
     )
-    trainspectra.run(tmp_path / "m", cube=cube, sites=sites, class_field="rock", folds=0, epochs=200)
+    gossan.run("trainspectra", model=tmp_path / "m", cube=cube, sites=sites, class_field="rock", folds=0, epochs=200)
     np.testing.assert_array_equal(mapped(tmp_path / "m", cube), CODES)
-
-
-def test_copies_of_a_specimen_stay_on_one_side(demo, tmp_path):
-    table = pd.read_csv(demo / "simulated_library.csv").query("mineral == 'muscovite'")
-    table["mineral"] = ["a", "b"] * 3
-    pd.concat([table] * 4).to_csv(tmp_path / "l.csv", index=False)
-    assert trainspectra.run(tmp_path / "m", tmp_path / "l.csv", epochs=30)["accuracy"] < 0.9
 
 
 def test_published_has_the_papers_layers_and_learns(demo, tmp_path):
@@ -163,7 +158,7 @@ def test_published_has_the_papers_layers_and_learns(demo, tmp_path):
     ]
     table = pd.read_csv(demo / "simulated_library.csv").query("mineral in ('hematite', 'muscovite')")
     table.to_csv(tmp_path / "l.csv", index=False)
-    trainspectra.run(tmp_path / "m", tmp_path / "l.csv", method="published", folds=0, epochs=40)
+    gossan.run("trainspectra", model=tmp_path / "m", library=tmp_path / "l.csv", method="published", folds=0, epochs=40)
     assert len(read_model(tmp_path / "m", "spectral")[1]["bands.centres"]) == 511
     np.testing.assert_array_equal(mapped(tmp_path / "m", envi(tmp_path, CUBE, CENTRES))[[2, 4]], [[1] * 6, [2] * 6])
 
@@ -178,16 +173,24 @@ def test_absorptions_are_placed_between_bands_on_any_slope(step):
 
 
 def test_absorption_maps(tmp_path):
-    absorptionfeature.run(envi(tmp_path, CUBE, CENTRES), tmp_path / "p.tif", depth=tmp_path / "d.tif")
+    gossan.run(
+        "absorptionfeature", input=envi(tmp_path, CUBE, CENTRES), output=tmp_path / "p.tif", depth=tmp_path / "d.tif"
+    )
     position, depth = read(tmp_path / "p.tif")[0], read(tmp_path / "d.tif")[0]
     np.testing.assert_allclose(position[4], 2203, atol=1.5)
     assert np.isnan(position[2]).all() and (depth[4] > 0.2).all()
     with pytest.raises(InputError, match="2120 to 2260"):
-        absorptionfeature.run(envi(tmp_path, CUBE[:60], CENTRES[:60]), tmp_path / "p.tif")
+        gossan.run("absorptionfeature", input=envi(tmp_path, CUBE[:60], CENTRES[:60]), output=tmp_path / "p.tif")
 
 
-@pytest.mark.parametrize("name", ["fenix/image.dat", "gamsberg/cubus_gamsberg_subset"])
-def test_real_cubes_run_as_they_are(demo, data, tmp_path, log, name):
-    classifyspectra.run(data / "spectra" / "cubes" / name, demo / "m", tmp_path / "m.tif")
-    assert (read(tmp_path / "m.tif") != 255).all()
-    assert f"taken as {65535 if 'fenix' in name else 10000}" in log.text
+def test_the_table_of_shares_counts_only_pixels_with_a_spectrum(demo, tmp_path):
+    values = CUBE.copy()
+    values[:, 0, :4] = 0
+    values[:, 1, :2] *= 0.04
+    outputs = {"output": tmp_path / "m.tif", "confidence": tmp_path / "c.tif", "table": tmp_path / "t.csv"}
+    result = gossan.run("classifyspectra", input=envi(tmp_path, values, CENTRES), model=demo / "m", **outputs)
+    table, confidence = pd.read_csv(outputs["table"], index_col="mineral"), read(outputs["confidence"])[0]
+    pixels = {"hematite": 6, "kaolinite": 6, "muscovite": 6, "dolomite": 4, "unknown": 2, "calcite": 2}
+    assert list(table.pixels.items()) == list(pixels.items())
+    assert result["unknown_percent"] == pytest.approx(100 * 2 / 26) == table.percent["unknown"]
+    assert np.isnan(confidence[0, :4]).all() and (confidence[2:] > 0.5).all()

@@ -6,10 +6,10 @@ import numpy as np
 import openpyxl
 import pytest
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.spectra.reading import read_spectra
 from gossan.core_models.spectra.spectrum_titles import names_from
-from gossan.core_models.spectra.tasks import importspectra
 
 CENTRES = list(range(2000, 2451, 50))
 VALUES = np.round(0.5 + 0.1 * np.sin(np.arange(50)), 4).reshape(5, 10)
@@ -43,8 +43,8 @@ def columns(path):
 
 @pytest.mark.parametrize("layout", [list, turned])
 def test_what_stands_beside_spectra_is_saved_as_it_was_written(tmp_path, layout):
-    importspectra.run(tmp_path / "once.csv", write(tmp_path / "in.csv", layout(by_row(BESIDE))))
-    importspectra.run(tmp_path / "twice.csv", tmp_path / "once.csv")
+    gossan.run("importspectra", output=tmp_path / "once.csv", input=write(tmp_path / "in.csv", layout(by_row(BESIDE))))
+    gossan.run("importspectra", output=tmp_path / "twice.csv", input=tmp_path / "once.csv")
     saved = columns(tmp_path / "twice.csv")
     assert saved == columns(tmp_path / "once.csv")
     assert list(saved) == ["mineral", "specimen", *BESIDE, *map(str, CENTRES)]
@@ -124,7 +124,7 @@ def test_an_index_describes_the_files_of_a_folder(tmp_path, log):
 def test_a_folders_earlier_import_is_not_imported_again(tmp_path, log):
     for name, values in zip("ab", VALUES, strict=False):
         write(tmp_path / f"{name}.txt", zip(CENTRES, values, strict=True), "\t")
-    importspectra.run(tmp_path / "earlier.csv", folder=tmp_path)
+    gossan.run("importspectra", output=tmp_path / "earlier.csv", folder=tmp_path)
     write(tmp_path / "remeasured.csv", [["mineral", "specimen", *CENTRES], ["talc", "a", *VALUES[3]]])
     library = read_spectra(tmp_path)
     assert (

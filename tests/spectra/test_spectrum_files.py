@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.spectra.absorption import position_and_depth
 from gossan.core_models.spectra.bands import Bands, resample
 from gossan.core_models.spectra.reading import read_spectra
 from gossan.core_models.spectra.screening import looks_like_radiance
-from gossan.core_models.spectra.tasks import importspectra
 
 CENTRES = np.arange(400.0, 2501, 10)
 VALUES = np.round(0.5 + 0.2 * np.sin(CENTRES / 300), 4)
@@ -70,7 +70,7 @@ def test_usgs_version_7_finds_its_wavelengths_and_a_folder_joins_instruments(tmp
     )
     (tmp_path / "b.csv").write_text(wide(CENTRES[:100] + 5, VALUES[:100]).replace("talc", "=1+1"))
     (tmp_path / "notes.txt").write_text("Collected on Tuesday, 4 samples\n")
-    assert importspectra.run(tmp_path / "out.library", tmp_path) == {"spectrum_count": 2}
+    assert gossan.run("importspectra", output=tmp_path / "out.library", input=tmp_path)["spectrum_count"] == 2
     table = pd.read_csv(tmp_path / "out.library")
     assert table.mineral.tolist() == ["talc", "'=1+1"] and table.specimen[0] == "talc_gds23"
     assert table["2000"][0] == VALUES[160] and table["405"][1] == VALUES[0] and np.isnan(table["2000"][1])

@@ -68,42 +68,42 @@ AMIDE = (
 )
 
 
-def outsiders(centres: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def simulate_outliers(centres: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """(count, band) reflectance."""
 
-    def between(low: float, high: float) -> float:
+    def log_uniform(low: float, high: float) -> float:
         return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
     def absorbing(table: Sequence[tuple[float, float, float]]) -> np.ndarray:
         places, sigmas, strengths = np.array(table, float).T
         places, sigmas = places + rng.normal(0, 4, len(places)), sigmas * rng.lognormal(0, 0.15, len(places))
-        bells = np.exp(-(((centres[:, None] - places) / sigmas) ** 2) / 2)
-        return bells @ (strengths * rng.lognormal(0, 0.25, len(places)))
+        gaussians = np.exp(-(((centres[:, None] - places) / sigmas) ** 2) / 2)
+        return gaussians @ (strengths * rng.lognormal(0, 0.25, len(places)))
 
     def edge(low: float, high: float, softest: float) -> np.ndarray:
-        return 1 - np.tanh((centres - rng.uniform(low, high)) / between(15, softest))
+        return 1 - np.tanh((centres - rng.uniform(low, high)) / log_uniform(15, softest))
 
     def browning() -> np.ndarray:
-        return between(0.5, 4) * np.exp((400 - centres) / between(100, 400))
+        return log_uniform(0.5, 4) * np.exp((400 - centres) / log_uniform(100, 400))
 
     def dye() -> np.ndarray:
-        bands = [(rng.uniform(400, 720), between(20, 70), between(0.3, 4)) for _ in range(rng.integers(1, 4))]
-        return absorbing(bands) + rng.integers(2) * between(0.3, 3) * edge(390, 720, 40)
+        bands = [(rng.uniform(400, 720), log_uniform(20, 70), log_uniform(0.3, 4)) for _ in range(rng.integers(1, 4))]
+        return absorbing(bands) + rng.integers(2) * log_uniform(0.3, 3) * edge(390, 720, 40)
 
     def plant() -> np.ndarray:
         return (
-            between(0.1, 3) * absorbing(CHLOROPHYLL)
-            + between(0.2, 2.5) * absorbing(WATER)
-            + between(0.1, 1) * absorbing(CELLULOSE)
-            + between(0.05, 1) * browning()
+            log_uniform(0.1, 3) * absorbing(CHLOROPHYLL)
+            + log_uniform(0.2, 2.5) * absorbing(WATER)
+            + log_uniform(0.1, 1) * absorbing(CELLULOSE)
+            + log_uniform(0.05, 1) * browning()
             + (rng.random() < 0.15) * dye()
         )
 
     def timber() -> np.ndarray:
         return (
-            between(0.3, 2) * absorbing(CELLULOSE)
-            + between(0.02, 0.4) * absorbing(WATER)
-            + between(0.05, 1.5) * browning()
+            log_uniform(0.3, 2) * absorbing(CELLULOSE)
+            + log_uniform(0.02, 0.4) * absorbing(WATER)
+            + log_uniform(0.05, 1.5) * browning()
             + (rng.random() < 0.3) * dye()
         )
 
@@ -112,20 +112,27 @@ def outsiders(centres: np.ndarray, count: int, rng: np.random.Generator) -> np.n
             share * absorbing(table)
             for share, table in zip(rng.dirichlet([0.4] * 3), (ALIPHATIC, AROMATIC, AMIDE), strict=True)
         )
-        return between(0.04, 4) * bonds + (rng.random() < 0.6) * between(0.1, 1) * dye()
+        return log_uniform(0.04, 4) * bonds + (rng.random() < 0.6) * log_uniform(0.1, 1) * dye()
 
     def paint() -> np.ndarray:
-        return dye() + between(0.01, 0.3) * absorbing(ALIPHATIC)
+        return dye() + log_uniform(0.01, 0.3) * absorbing(ALIPHATIC)
 
-    def stranger() -> np.ndarray:
-        sharp = [(rng.uniform(900, 2480), between(6, 50), between(0.05, 0.7)) for _ in range(rng.integers(2, 8))]
-        broad = [(rng.uniform(400, 2500), between(40, 300), between(0.05, 1)) for _ in range(rng.integers(1, 4))]
-        return between(0.2, 1) * absorbing(sharp + broad) + rng.random() * between(0.05, 1) * browning()
+    def made_up_mineral() -> np.ndarray:
+        sharp = [
+            (rng.uniform(900, 2480), log_uniform(6, 50), log_uniform(0.05, 0.7)) for _ in range(rng.integers(2, 8))
+        ]
+        broad = [
+            (rng.uniform(400, 2500), log_uniform(40, 300), log_uniform(0.05, 1)) for _ in range(rng.integers(1, 4))
+        ]
+        return log_uniform(0.2, 1) * absorbing(sharp + broad) + rng.random() * log_uniform(0.05, 1) * browning()
 
-    def blank() -> np.ndarray:
-        return between(0.01, 0.8) * np.exp((400 - centres) / between(200, 3000)) + rng.normal(0, 0.1) * centres / 2000
+    def featureless() -> np.ndarray:
+        return (
+            log_uniform(0.01, 0.8) * np.exp((400 - centres) / log_uniform(200, 3000))
+            + rng.normal(0, 0.1) * centres / 2000
+        )
 
-    kinds = (plant, plant, timber, polymer, polymer, paint, stranger, stranger, blank)
+    kinds = (plant, plant, timber, polymer, polymer, paint, made_up_mineral, made_up_mineral, featureless)
     absorptions = np.array([kinds[number % len(kinds)]() for number in range(count)])
     albedos = np.exp(rng.uniform(np.log(0.06), np.log(1.6), (count, 1))).clip(max=rng.uniform(0.5, 0.9, (count, 1)))
     return (albedos * np.exp(-absorptions) + rng.uniform(0.01, 0.05, (count, 1))).astype(np.float32)
