@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
 from operator import add
@@ -14,25 +13,23 @@ import pandas as pd
 from scipy.spatial import KDTree
 from skimage.draw import polygon2mask
 
+import gossan
 from gossan.core_models.fringes.classical import classical_fringes
+from gossan.core_models.fringes.extraction import Find
 from gossan.core_models.fringes.field import Field
 from gossan.core_models.fringes.hrtem import Micrograph
-from gossan.core_models.fringes.lines import Line, Points, clipped, length
+from gossan.core_models.fringes.lines import Line, Points, clipped, long_enough
 from gossan.core_models.fringes.matching import TOLERANCE, compare
 from gossan.core_models.fringes.measures import measure
 from gossan.core_models.fringes.model import FringeModel
 from gossan.core_models.fringes.simulation import Carbon, grow_specimen, photograph
-from gossan.core_models.fringes.tasks import simulatefringes
 from gossan.core_models.learning.model_file import load_model
-from gossan.core_models.specs.defaults import MIN_FRINGE
 from gossan.core_models.specs.fringes import Imaging
 from scripts.profile import Profile
 
 from . import DATA
 from .commands import ours
 from .paper_stack import timed
-
-Find = Callable[[Field], list[Line]]
 
 SIDE, SOOT_PIXEL, SHORTEST_REFERENCE = 512, 0.0555, 0.483
 # Each has a setting outside the ranges that training draws from, and none has the pixel size of training.
@@ -49,7 +46,7 @@ UNSEEN = {
 
 
 def kept(lines: list[Line], inside: np.ndarray, pixel: float) -> list[Line]:
-    return [line for line in clipped(lines, inside) if length(line) * pixel >= MIN_FRINGE]
+    return long_enough(clipped(lines, inside), pixel)
 
 
 def simulated(find: Find) -> None:
@@ -95,7 +92,7 @@ def soot(find: Find) -> None:
 
 def main(folder: Path, models: Path) -> None:
     profile = Profile(folder / "profile")
-    simulatefringes.run(f"{folder}/large.tif", 2048)
+    gossan.run("simulatefringes", output=folder / "large.tif", size=2048)
     for method in ("classical", "unet", "mask_rcnn"):
         print(method, flush=True)
         find, path, given = classical_fringes, models / f"{method}.safetensors", {}

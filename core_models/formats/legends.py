@@ -1,6 +1,7 @@
 """A legend from a table."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from matplotlib.colors import is_color_like, to_hex
@@ -20,11 +21,22 @@ HEADINGS = {
 # Painters mean the pure colour; the web's green is half as bright.
 PAINT_NAMES = {"green": "#00ff00"}
 
+type LegendLike = str | Path | Mapping[int, str] | None
 
-def read_legend(path: str | None) -> Legend:
-    """An empty legend if there is no file."""
-    if not path:
-        return Legend()
+
+def read_legend(source: LegendLike) -> Legend:
+    """From a file, or from the name of each code. With neither, the legend is empty."""
+    if not isinstance(source, Mapping):
+        return _read_table(source) if source else Legend()
+    legend = Legend()
+    for code, name in source.items():
+        if isinstance(code, str) or not isinstance(name, str) or name.casefold() in map(str.casefold, legend.names):
+            raise InputError(f"The legend has {code!r}: {name!r}. Give each code its own name, as in {{1: 'pyrite'}}.")
+        legend.entries[legend.place_of_code(code)].name = name
+    return legend
+
+
+def _read_table(path: str | Path) -> Legend:
     file, legend, rows = Path(path).name, Legend(), headed_rows(Path(path), HEADINGS)
     if not rows:
         raise InputError(f"The legend '{file}' needs rows under the column names name, and code or colour or both.")

@@ -1,19 +1,37 @@
-"""Matching the files of two folders by name."""
+"""Matching images with their labels: by name in two folders, or by order in two lists."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..engine import journal
 from ..engine.errors import InputError
+from ..specs.layer import Layer
 from .pictures import files_in
 
 LABEL_ENDING = re.compile(r"[ _.-](masks?|labels?|gt|painted|classes|fringes)$")
 
+type Item = Path | Layer
+type Batch = str | Path | Sequence[Item]  # a folder, or a list
+
 
 def paired(
-    images: str, labels: str, image_endings: tuple[str, ...], label_endings: tuple[str, ...]
+    images: Batch, labels: Batch, image_endings: tuple[str, ...], label_endings: tuple[str, ...]
+) -> Sequence[tuple[Item, Item]]:
+    """Each image with its labels."""
+    if isinstance(images, str | Path) and isinstance(labels, str | Path):
+        return _paired_files(images, labels, image_endings, label_endings)
+    if isinstance(images, str | Path) or isinstance(labels, str | Path):
+        raise InputError("Give the images and the labels as two folders or as two lists, not one of each.")
+    if len(images) != len(labels) or not images:
+        raise InputError(f"There are {len(images)} images and {len(labels)} labels. Give labels for each image.")
+    return list(zip(images, labels, strict=True))
+
+
+def _paired_files(
+    images: str | Path, labels: str | Path, image_endings: tuple[str, ...], label_endings: tuple[str, ...]
 ) -> list[tuple[Path, Path]]:
-    """Each image with its labels, whose name may add an ending such as _mask. The folders may be one."""
+    """A label's name may add an ending such as _mask to its image's. The folders may be one."""
     pictures, sheets = files_in(images, image_endings, "IMAGES"), files_in(labels, label_endings, "LABELS")
     if Path(images).samefile(labels):
         pictures = [path for path in pictures if not LABEL_ENDING.search(path.stem.casefold())]

@@ -1,19 +1,21 @@
 """Photographs and micrographs, however they were saved."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from affine import Affine
 from rasterio.enums import ColorInterp
+from rasterio.io import MemoryFile
 
 from ..engine import journal
 from ..engine.errors import InputError
 from ..geo.grid import Grid
 from ..geo.rasters import Raster
 from ..geo.tiling import Tile, tiles
-from ..specs.layer import Source
+from ..specs.layer import Layer, Source
+from .pixel_size import choose_pixel_size, tagged_sides
 
 PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".gif", ".jp2", ".webp")
 # Cameras save 10, 12 and 14 bits in 16-bit files without saying so.
@@ -23,7 +25,15 @@ UNPLACED = Affine(1, 0, 0, 0, -1, 0)
 SAMPLED_TILES = 64
 
 
-def files_in(folder: str, endings: tuple[str, ...], what: str) -> list[Path]:
+@dataclass(kw_only=True)
+class MemoryPicture(Layer):
+    """An array as a layer, which lies where `transform` says. GDAL forgets it when nothing holds its file."""
+
+    file: MemoryFile
+    transform: Affine
+
+
+def files_in(folder: str | Path, endings: tuple[str, ...], what: str) -> list[Path]:
     if not Path(folder).is_dir():
         raise InputError(f"{what} must be a folder, and {folder} is not one.")
     found = sorted(path for path in Path(folder).iterdir() if path.suffix.lower() in endings and path.name[0] != ".")
@@ -34,7 +44,14 @@ def files_in(folder: str, endings: tuple[str, ...], what: str) -> list[Path]:
 
 def placed(raster: Raster) -> Grid:
     """Where QGIS shows the raster."""
+    if isinstance(raster.layer, MemoryPicture):
+        return replace(raster.grid, transform=raster.layer.transform)
     return replace(raster.grid, transform=UNPLACED) if raster.grid.transform.is_identity else raster.grid
+
+
+def pixel_micrometres(raster: Raster, given: float | None) -> float | None:
+    """The size that the user gave, else the one that the file records."""
+    return choose_pixel_size(raster.name, given, tagged_sides(raster.dataset.tags()), "µm")
 
 
 class Picture:

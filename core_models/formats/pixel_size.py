@@ -43,7 +43,7 @@ def tagged_sides(tags: Mapping[str, str]) -> Sides:
     return sides if all(sides) and not is_printed else []
 
 
-def settled_pixel(name: str, given: float | None, sides: Sides, unit: str) -> float | None:
+def choose_pixel_size(name: str, given: float | None, sides: Sides, unit: str) -> float | None:
     """The size that the user gave, else the file's own, both in this unit."""
     if not sides:
         return given

@@ -35,10 +35,10 @@ class CentreLineFinder:
     def learn(
         self,
         examples: Iterator[Example],
-        checks: Sequence[Example],
+        validation: Sequence[Example],
         steps: int,
         seconds: float,
-        gently: bool,
+        is_fine_tuning: bool,
         rng: np.random.Generator,
     ) -> training.Curve:
         tiles, device = random_tiles(examples, [SIDE], rng), self.network.opponents.device
@@ -64,7 +64,7 @@ class CentreLineFinder:
                     scores.float(), heat, known, reduction="sum"
                 ) / known.sum().clamp(min=1)
 
-        return train_unet(self.network, losses(), steps, seconds, RATE / (4 if gently else 1))
+        return train_unet(self.network, losses(), steps, seconds, RATE / (4 if is_fine_tuning else 1))
 
     def ridges(self, field: Field) -> np.ndarray:
         heat = np.empty(field.values.shape, np.float32)

@@ -17,6 +17,13 @@ from .simulation import Carbon, Specimen, grow_specimen, photograph
 SIMULATED_SIDE = 256
 SPECIMENS, PHOTOGRAPHS_OF_EACH, TILES_OF_EACH = 40, 6, 12
 LINE_SIGMA = 1.0  # pixels
+IMAGING_RANGES = {
+    "defocus": (32, 48),
+    "resolution": (0.21, 0.3),
+    "overlap": (0.05, 0.45),
+    "amorphous": (0.2, 0.65),
+    "noise": (0.1, 0.5),
+}
 
 
 @dataclass
@@ -67,7 +74,7 @@ def random_carbon(rng: np.random.Generator) -> Carbon:
 
 
 def random_imaging(rng: np.random.Generator) -> Imaging:
-    return Imaging(*rng.uniform((32, 0.21, 0.05, 0.2, 0.1), (48, 0.3, 0.45, 0.65, 0.5)))
+    return Imaging(**{name: rng.uniform(*limits) for name, limits in IMAGING_RANGES.items()})
 
 
 def simulated_examples(rng: np.random.Generator) -> Iterator[Example]:
@@ -98,6 +105,6 @@ def random_tiles(
         for _ in range(TILES_OF_EACH):
             example = recent[rng.integers(len(recent))]
             side, shape = int(rng.choice(sides)), np.array(example.labels.known.shape)
-            heart = example.labels.lines[rng.integers(len(example.labels.lines))][0]
-            corner = (heart - side * rng.uniform(0.1, 0.9, 2)).clip(0, (shape - side).clip(0)).astype(int)
+            anchor = example.labels.lines[rng.integers(len(example.labels.lines))][0]
+            corner = (anchor - side * rng.uniform(0.1, 0.9, 2)).clip(0, (shape - side).clip(0)).astype(int)
             yield example, Tile.square(corner, side).clipped(example.labels.known.shape)

@@ -9,6 +9,7 @@ from scipy import fft, ndimage
 from ..engine import journal
 from ..engine.errors import InputError
 from ..engine.runtime import THREADS
+from ..micrographs.scale_bars import level_rectangles
 from .lines import Line
 
 PIXEL = 0.055  # nm
@@ -40,16 +41,18 @@ def local_mean(values: np.ndarray, nanometres: float) -> np.ndarray:
     return values
 
 
-def annotations(grey: np.ndarray) -> np.ndarray:
-    """Scale bars, with room for their lettering: solid, sharp, level rectangles of black or white."""
+def scale_bars(grey: np.ndarray) -> np.ndarray:
+    """Scale bars, with room for their lettering: solid, sharp, level rectangles of black or white.
+
+    Electron counts have no fixed white, as a photograph has, so here ink is the darkest or brightest 4% of the range.
+    """
     covered, (low, high) = np.zeros(grey.shape, bool), (np.nanmin(grey), np.nanmax(grey))
     least = max(grey.shape[1] // 25, 20)
     for extreme in (grey <= low + 0.04 * (high - low), grey >= high - 0.04 * (high - low)):
-        solid = ndimage.maximum_filter(ndimage.minimum_filter(extreme, (3, least | 1)), (3, least | 1))
-        for rows, columns in ndimage.find_objects(ndimage.label(solid)[0]):
+        for rows, columns in level_rectangles(extreme, (3, least | 1), 0.97, edges="reflect"):
             beside = grey[[max(rows.start - 1, 0), min(rows.stop, len(grey) - 1)], columns]
             is_sharp = np.abs(beside.mean(axis=1) - grey[rows, columns].mean()).max() > 0.2 * (high - low)
-            if solid[rows, columns].mean() > 0.97 and is_sharp:
+            if is_sharp:
                 reach = round(min(0.4 * (columns.stop - columns.start), 0.08 * len(grey)))
                 covered[
                     max(rows.start - reach, 0) : rows.stop + reach,
@@ -107,7 +110,7 @@ class Field:
             )
         if np.isnan(grey).all():
             raise InputError("The image has no pixel with a value.")
-        covered = annotations(grey)
+        covered = scale_bars(grey)
         if covered.any():
             journal.info(f"A scale bar and the ground around it are left out: {covered.mean():.1%} of the image.")
         covered |= np.isnan(grey)

@@ -65,8 +65,12 @@ def region_mask(region: Source | None, grid: Grid) -> np.ndarray:
     return inside
 
 
-def save_lines(path: str | Path, lines: Sequence[Line], columns: Mapping[str, np.ndarray], grid: Grid) -> None:
+def shapes_of(lines: Sequence[Line], grid: Grid) -> np.ndarray:
+    """In the image's map coordinates."""
     points = apply(grid.transform, np.vstack([np.empty((0, 2)), *lines])[:, ::-1] + 0.5)
     owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
-    shapes = shapely.linestrings(points, indices=owners) if len(lines) else np.array([], object)
-    vectors.save(path, shapes, "LineString", columns, grid.crs)
+    return shapely.linestrings(points, indices=owners) if len(lines) else np.array([], object)
+
+
+def save_lines(path: str | Path, lines: Sequence[Line], columns: Mapping[str, np.ndarray], grid: Grid) -> None:
+    vectors.save(path, shapes_of(lines, grid), "LineString", columns, grid.crs)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..engine.errors import InputError
-from ..formats.pictures import UNPLACED, Picture
-from ..formats.pixel_size import NANOMETRES, PIXEL_TAG, Sides, settled_pixel, tagged_sides
+from ..formats.pictures import UNPLACED, MemoryPicture, Picture
+from ..formats.pixel_size import NANOMETRES, PIXEL_TAG, Sides, choose_pixel_size, tagged_sides
 from ..geo import rasters
 from ..geo.band import Band
 from ..geo.grid import Grid
@@ -41,9 +41,10 @@ class Micrograph:
             is_plain = len(picture.raster.bands) == 1 and picture.palette is None
             grey, grid = (picture.raster if is_plain else picture).read(picture.grid.whole).mean(axis=0), picture.grid
             sides = _plausible(tagged_sides(picture.raster.dataset.tags()))
-            if not sides and not pixel and path.suffix.lower() in (".tif", ".tiff"):
+            is_tiff = path.suffix.lower() in (".tif", ".tiff") and not isinstance(layer, MemoryPicture)
+            if is_tiff and not sides and not pixel:
                 sides = _makers_sides(path)
-        return cls(layer.name, grey, grid, settled_pixel(layer.name, pixel, sides, "nm"))
+        return cls(layer.name, grey, grid, choose_pixel_size(layer.name, pixel, sides, "nm"))
 
     @property
     def known_pixel(self) -> float:

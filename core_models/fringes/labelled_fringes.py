@@ -9,7 +9,7 @@ import shapely
 from ..engine import journal
 from ..engine.errors import InputError
 from ..formats.coco import read_coco
-from ..formats.pairing import paired
+from ..formats.pairing import Batch, paired
 from ..formats.pictures import PICTURE_ENDINGS
 from ..geo import vectors
 from ..geo.grid import Grid
@@ -18,6 +18,7 @@ from .examples import Example, Labels
 from .field import Field
 from .fringe_lines import PIXELS, read_lines
 from .hrtem import Micrograph
+from .lattice import has_lattice
 from .lines import Line
 
 MARGIN = 3  # pixels
@@ -25,11 +26,9 @@ MARGIN = 3  # pixels
 TILE_NAME = re.compile(r"((_\d+){3})?(_[a-z]+\.rf\.\w+)?$")
 
 
-def read_labelled(images: str, labels: str, pixel: float | None) -> list[tuple[Micrograph, list[Line]]]:
-    """LABELS is a folder of vector layers named like the images, or else of COCO files."""
-    folder = Path(labels)
-    documents = [folder] if folder.is_file() else sorted(folder.glob("*.json"))
-    if documents and not any(path.suffix.lower() in VECTOR_DRIVERS for path in folder.glob("*")):
+def read_labelled(images: Batch, labels: Batch, pixel: float | None) -> list[tuple[Micrograph, list[Line]]]:
+    """A folder of labels holds vector layers named like the images, or else COCO files."""
+    if isinstance(images, str | Path) and (documents := _coco_files(labels)):
         listed = {
             PureWindowsPath(name).name: lines for path in documents for name, lines in read_coco(path).items() if lines
         }
@@ -42,6 +41,25 @@ def read_labelled(images: str, labels: str, pixel: float | None) -> list[tuple[M
     if not any(lines for _, lines in found):
         raise InputError("LABELS holds no fringe.")
     return [(image, lines) for image, lines in found if lines]
+
+
+def _coco_files(labels: Batch) -> list[Path]:
+    if not isinstance(labels, str | Path):
+        return []
+    if (path := Path(labels)).is_file():
+        return [path]
+    return [] if any(file.suffix.lower() in VECTOR_DRIVERS for file in path.glob("*")) else sorted(path.glob("*.json"))
+
+
+def as_examples(labelled: list[tuple[Micrograph, list[Line]]], bright: bool, check_lattice: bool) -> list[Example]:
+    """The check refuses a wrong pixel size. A lattice that is too faint for it passes, since it has labels."""
+    examples = [as_example(image, lines, bright) for image, lines in labelled]
+    if check_lattice:
+        # An image may come as many small tiles, so only the largest of them is checked.
+        by_size = sorted(range(len(examples)), key=lambda index: examples[index].field.values.size)
+        for name, index in {examples[index].name: index for index in by_size}.items():
+            has_lattice(examples[index].field, name, labelled[index][0].known_pixel)
+    return examples
 
 
 def as_example(image: Micrograph, lines: list[Line], bright: bool) -> Example:

@@ -18,8 +18,8 @@ LONGEST, BANDS_IN_OCTAVE, OCTAVES = 2.0, 12, 4
 PERIODS = LONGEST / 2 ** ((np.arange(BANDS_IN_OCTAVE * OCTAVES) + 0.5) / BANDS_IN_OCTAVE)
 # Each band is pooled with its neighbours, since the ring of a disordered carbon is broad.
 POOLED = 5
-# The chance that a band's true power lies beyond the limit that is put on it.
-CHANCE = 2e-3
+# The probability that a band's true power lies beyond the limit that is put on it.
+SIGNIFICANCE = 2e-3
 # A square blur leaves faint rings too, with less than this share of the power at longer periods.
 FAINTEST = 0.03
 # Beside a stronger ring, such as a metal's, the carbon's must have this share of its excess.
@@ -64,23 +64,23 @@ def ring_powers(values: np.ndarray) -> np.ndarray:
     squares = [values[row : row + shape[0], column : column + shape[1]] for row, column in corners]
     powers = np.array([summed(fft.dctn(square, workers=THREADS).ravel() ** 2) for square in squares])
     counts = summed(None)
-    excess = _excess(powers.sum(axis=0), counts, _busy_area(values) / shape.prod(), CHANCE)
+    excess = _excess(powers.sum(axis=0), counts, _effective_area(values) / shape.prod(), SIGNIFICANCE)
     if not excess.any() and len(squares) > 1:
         for square, power in zip(squares, powers, strict=True):
-            excess += _excess(power, counts, _busy_area(square) / square.size, CHANCE / len(squares))
+            excess += _excess(power, counts, _effective_area(square) / square.size, SIGNIFICANCE / len(squares))
     return excess
 
 
-def _busy_area(values: np.ndarray) -> float:
+def _effective_area(values: np.ndarray) -> float:
     """The pixels that carry the contrast. Blank ground adds no evidence."""
     energies = np.array([np.mean(values[tile.slices] ** 2, dtype=float) for tile in tiles(values.shape, BLOCK)])
     return values.size * energies.mean() ** 2 / (np.mean(energies**2) or 1)
 
 
-def _excess(powers: np.ndarray, counts: np.ndarray, squares: float, chance: float) -> np.ndarray:
-    """The power by which each peak surely tops the lowest band on both sides. Noise's sums are chi-squared."""
+def _excess(powers: np.ndarray, counts: np.ndarray, squares: float, significance: float) -> np.ndarray:
+    """How far each peak's lower confidence limit exceeds the troughs on both sides. Noise power is chi-squared."""
     mean, freedom = powers / counts.clip(1), (counts * squares).clip(1)
-    least, most = (mean * freedom / special.chdtri(freedom, tail) for tail in (chance, 1 - chance))
+    least, most = (mean * freedom / special.chdtri(freedom, tail) for tail in (significance, 1 - significance))
     most[counts == 0] = np.inf
     floor = np.maximum(np.minimum.accumulate(most), np.minimum.accumulate(most[::-1])[::-1])
     is_peak = (mean == ndimage.maximum_filter1d(mean, POOLED)) & (mean > FAINTEST * np.maximum.accumulate(mean))

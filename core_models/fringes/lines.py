@@ -9,7 +9,9 @@ from scipy.spatial import KDTree
 
 from ..engine.runtime import THREADS
 from ..geo.tiling import Tile
+from ..specs.defaults import MIN_FRINGE
 
+# (n, 2) rows and columns, with whole numbers at the pixels' centres.
 Line = np.ndarray
 
 
@@ -46,6 +48,11 @@ def clipped(lines: Sequence[Line], inside: np.ndarray) -> list[Line]:
     on_image = Tile(0, 0, *inside.shape).holds(cells)
     kept = on_image & inside[*(cells * on_image[:, None]).T]
     return [places[run.start : run.stop + 1] for run in runs(kept[1:] & kept[:-1] & (np.diff(owners) == 0))]
+
+
+def long_enough(lines: Sequence[Line], pixel: float, min_length: float = MIN_FRINGE) -> list[Line]:
+    """`pixel` and `min_length` are in nanometres."""
+    return [line for line in lines if length(line) * pixel >= min_length]
 
 
 @dataclass

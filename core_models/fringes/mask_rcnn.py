@@ -33,7 +33,7 @@ from .tracing import trace
 ZOOM, BOX_MARGIN, SHORTEST, OVERLAP = 2, 3, 4, 16
 LIGHT_SIDES, PUBLISHED_SIDES = (96,), (128, 192)
 BATCH, RATE = 2, 1e-3
-PUBLISHED_RATES, PUBLISHED_EPOCH, CHECKED_BATCHES = (0.002, 0.0001), 1200, 4
+PUBLISHED_RATES, PUBLISHED_EPOCH, VALIDATION_BATCHES = (0.002, 0.0001), 1200, 4
 LEAST_SCORE, THRESHOLDS = 0.4, (0.4, 0.6)
 
 
@@ -117,23 +117,25 @@ class InstanceFinder:
     def learn(
         self,
         examples: Iterator[Example],
-        checks: Sequence[Example],
+        validation: Sequence[Example],
         steps: int,
         seconds: float,
-        gently: bool,
+        is_fine_tuning: bool,
         rng: np.random.Generator,
     ) -> training.Curve:
-        """The paper's recipe chooses its weights by `checks`, or with none by more tiles of the examples."""
+        """The paper's recipe chooses its weights on `validation`, or if that is empty on more tiles of the examples."""
         self.network.train()
         losses = map(self._loss, self._batches(examples, rng))
         if self.published:
-            batches = self._batches(labelled_examples(checks, rng) if checks else examples, rng)
-            return self._learn_as_published(losses, list(islice(batches, min(CHECKED_BATCHES, steps))), steps, seconds)
-        optimiser = torch.optim.AdamW(self.network.parameters(), RATE / (4 if gently else 1), fused=True)
+            batches = self._batches(labelled_examples(validation, rng) if validation else examples, rng)
+            return self._learn_as_published(
+                losses, list(islice(batches, min(VALIDATION_BATCHES, steps))), steps, seconds
+            )
+        optimiser = torch.optim.AdamW(self.network.parameters(), RATE / (4 if is_fine_tuning else 1), fused=True)
         return training.train(losses, steps, optimiser, training.warm_then_fall, seconds=seconds, longest_gradient=5)
 
     def _learn_as_published(
-        self, losses: Iterator[torch.Tensor], checks: list, steps: int, seconds: float
+        self, losses: Iterator[torch.Tensor], validation: list, steps: int, seconds: float
     ) -> training.Curve:
         """Half at each rate. Each half ends on the weights with the least validation loss so far."""
         curve: training.Curve = []
@@ -155,7 +157,7 @@ class InstanceFinder:
                     curve += [(done + step, loss) for step, loss in epoch]
                     weights = copy.deepcopy(self.network.state_dict())
                     with torch.no_grad(), training.seeded(0):
-                        loss = sum(self._loss(batch).item() for batch in checks)
+                        loss = sum(self._loss(batch).item() for batch in validation)
                     if loss < least or not best:
                         least, best = loss, weights
             self.network.load_state_dict(best)

@@ -36,16 +36,16 @@ def measure(lines: Sequence[Line], pixel: float, classes: Mapping[str, float] = 
     doubled = (points.tangents[:, 1] - 1j * points.tangents[:, 0]) ** 2 * points.lengths
     mean = np.bincount(points.owners, doubled.real, count) + 1j * np.bincount(points.owners, doubled.imag, count)
     first, second, gaps, overlaps, sides = _neighbours(points, count)
-    spacing, squeezed = np.full((2, count), np.nan)
+    spacing, widest = np.full((2, count), np.nan)
     for own in (first, second):
         np.fmin.at(spacing, own, np.where(gaps >= GRAPHITE, gaps, np.nan))
-        np.fmax.at(squeezed, own, gaps)
+        np.fmax.at(widest, own, gaps)
     stacks = _stacks(first, second, overlaps, sides, count)
     return {
         "length_nm": lengths,
         "orientation": (np.degrees(np.angle(mean)) / 2).round(6) % 180,
         "tortuosity": lengths / np.where(chords > 0, chords, np.nan),
-        "spacing_nm": np.where(np.isnan(spacing), squeezed, spacing),
+        "spacing_nm": np.where(np.isnan(spacing), widest, spacing),
         "stack": stacks + 1,
         "stack_layers": np.bincount(stacks)[stacks],
         "sheet_class": np.array(["noise", *classes], object)[np.searchsorted(list(classes.values()), lengths, "right")],

@@ -41,12 +41,13 @@ class FringeModel:
     seen: list[str] = field(default_factory=list)
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
-        return {"method": self.method, "verdict": self.verdict, "seen": self.seen}, training.weights_of(
-            self.finder.network
-        )
+        header = {"method": self.method, "verdict": self.verdict, "seen": self.seen}
+        return header, training.weights_of(self.finder.network)
 
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> FringeModel:
-        finder = new_finder(header["method"], choose_device(device))
+        # A new network draws random weights, which must not move the caller's random numbers on.
+        with torch.random.fork_rng(devices=[]):
+            finder = new_finder(header["method"], choose_device(device))
         training.load_weights(finder.network, arrays)
         return cls(header["method"], finder, header["verdict"], header["seen"])

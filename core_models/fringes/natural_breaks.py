@@ -1,8 +1,24 @@
-"""Jenks's natural breaks, found exactly on a histogram."""
+"""Jenks's natural breaks, found exactly on a histogram, and the base map that they give."""
 
 import numpy as np
+from scipy import ndimage
+
+from ..engine.errors import InputError
+from ..learning.legend import Entry, Legend
+from ..specs.fringes import GreyBreaks
 
 BINS = 256
+BASE_MAP_LEGEND = Legend([Entry(0, "background", "#ffffff"), Entry(1, "fringe", "#000000")])
+
+
+def base_map_codes(grey: np.ndarray, breaks: GreyBreaks) -> np.ndarray:
+    """1 on the darkest classes of grey after a 3 x 3 majority filter, 0 elsewhere, and -1 where the image is blank."""
+    if breaks.kept >= breaks.classes:
+        raise InputError(f"KEPT must be from 1 to {breaks.classes - 1}, one fewer than CLASSES.")
+    grey = -grey if breaks.fringes == "bright" else grey
+    present = np.isfinite(grey)
+    dark = grey < natural_breaks(grey[present], breaks.classes)[breaks.kept - 1]
+    return np.where(present, ndimage.uniform_filter(dark.astype(np.float32), 3) > 0.5, -1)
 
 
 def natural_breaks(values: np.ndarray, classes: int) -> np.ndarray:

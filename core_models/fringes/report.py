@@ -6,10 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 
+from ..formats.naming import distinct
 from ..reporting.page import Page, new_figure
+from ..reporting.writing import writing
+from ..specs.fringes import CompareFringes, ExtractFringes
+from ..specs.layer import as_layer
+from .hrtem import Micrograph
 from .lines import Line
 from .matching import Agreement
-from .measures import STACKED
+from .measures import SHEET_CLASSES, STACKED, measure
 
 Measures = Mapping[str, np.ndarray]
 
@@ -26,6 +31,41 @@ AGREEMENT = {
     "length_precision": "Length found that lies on the reference",
     "length_recall": "Length of the reference that is found",
 }
+
+
+def write_extraction(
+    path: str,
+    job: ExtractFringes,
+    image: Micrograph,
+    lines: Sequence[Line],
+    measured: Sequence[tuple[str, Measures]],
+    classes: Mapping[str, float],
+    remark: str,
+) -> None:
+    """`measured` has the name and measures of this image, and then of those that it is set beside."""
+    with writing(path, f"Lattice fringes of {image.name}", job, pixel_size=image.pixel) as page:
+        page.paragraph(remark)
+        add_overlay(page, image.grey, [lines], f"The {job.tracing.fringes} fringes that were traced, with a close-up.")
+        page.heading("Measures")
+        names, measures = zip(*measured, strict=True)
+        add_distributions(page, dict(zip(distinct(names), measures, strict=True)), classes)
+        if not job.classes:
+            page.paragraph(
+                "These are the limits in common use after Van Niekerk and Mathews, not checked against their table. "
+                "CLASSES takes your own."
+            )
+
+
+def write_comparison(
+    path: str, job: CompareFringes, image: Micrograph, agreement: Agreement, sets: Sequence[Sequence[Line]]
+) -> None:
+    names = distinct(as_layer(source).name for source in (job.input, job.reference))
+    with writing(path, "Comparison of fringes", job, pixel_size=image.pixel) as page:
+        add_agreement(page, {names[0]: agreement})
+        add_overlay(page, image.grey, sets, f"{names[0]} in yellow, and the reference {names[1]} in blue.")
+        page.heading("Side by side")
+        measures = {name: measure(lines, image.known_pixel) for name, lines in zip(names, sets, strict=True)}
+        add_distributions(page, measures, SHEET_CLASSES)
 
 
 def add_overlay(page: Page, grey: np.ndarray, sets: Sequence[Sequence[Line]], caption: str) -> None:

@@ -59,8 +59,8 @@ def grow_specimen(shape: tuple[int, int], pixel: float, carbon: Carbon, rng: np.
     size = np.array(shape) + 2 * margin
     outline = _smooth_field(tuple(size), 0.6 * size.max(), rng)
     solid = outline >= np.quantile(outline, 1 - carbon.cover)
-    grain = rng.uniform(0, np.pi) + 0.9 * _smooth_field(tuple(size), (3 + 2 * carbon.length) / pixel, rng)
-    bends, free = np.gradient(grain), np.pad(solid[1:-1, 1:-1], 1)
+    direction = rng.uniform(0, np.pi) + 0.9 * _smooth_field(tuple(size), (3 + 2 * carbon.length) / pixel, rng)
+    bends, free = np.gradient(direction), np.pad(solid[1:-1, 1:-1], 1)
     reach = int(CLEARANCE / pixel) + 1
     offsets = np.argwhere(np.ones((2 * reach + 1,) * 2)) - reach
     stamp = offsets[np.hypot(*offsets.T) < CLEARANCE / pixel]
@@ -71,7 +71,7 @@ def grow_specimen(shape: tuple[int, int], pixel: float, carbon: Carbon, rng: np.
             continue
         span = carbon.length * rng.lognormal(-0.1, 0.45) / pixel
         along = np.arange(-int(span) - 2, int(span) + 3)
-        angle = grain[cell] + np.radians(rng.normal(0, carbon.disorder))
+        angle = direction[cell] + np.radians(rng.normal(0, carbon.disorder))
         bend = np.sin(angle) * bends[0][cell] + np.cos(angle) * bends[1][cell]
         ripple = np.sin(along * pixel * 2 * np.pi / rng.uniform(1.2, 3.5) + rng.uniform(0, 7))
         turn = bend + rng.normal(0, carbon.curvature * pixel)
@@ -137,11 +137,11 @@ def photograph(specimen: Specimen, imaging: Imaging, rng: np.random.Generator) -
         imaging.overlap * imaged(hidden) + imaging.amorphous * imaged(rng.standard_normal(shape))
     )
     contrast *= np.exp(0.15 * _smooth_field(shape, 6 / specimen.pixel, rng))
-    grains = ndimage.gaussian_filter(rng.standard_normal(shape), rng.uniform(0.3, 0.7))
+    camera_noise = ndimage.gaussian_filter(rng.standard_normal(shape), rng.uniform(0.3, 0.7))
     levels = (
         135
         - 12 * body
-        - 26 * (contrast + imaging.noise * grains / grains.std())
+        - 26 * (contrast + imaging.noise * camera_noise / camera_noise.std())
         + 6 * _smooth_field(shape, max(shape), rng)
     )
     return levels.clip(0, 255).round().astype(np.float32)

@@ -10,7 +10,7 @@ from skimage.morphology import skeletonize
 from .lines import Line, runs
 
 # In pixels.
-SPUR, HEADING_OVER, SMOOTHING, MOST_STEP_ASIDE = 3, 6, 1.6, 4
+SPUR, HEADING_OVER, SMOOTHING, MOST_OFFSET = 3, 6, 1.6, 4
 MOST_TURN, SHARPEST_BEND, KINK_OVER = np.radians(45), np.radians(55), 4
 
 End = tuple[int, int]  # a branch, and 0 or -1 for which end
@@ -18,18 +18,18 @@ End = tuple[int, int]  # a branch, and 0 or -1 for which end
 
 def trace(ridges: np.ndarray, mask: np.ndarray) -> list[Line]:
     """The mask's skeleton, carried straight through its forks and moved onto the crests of `ridges`."""
-    return _on_crests([part for line in centre_lines(mask) for part in _unkinked(smoothed(line))], ridges)
+    return _on_crests([part for line in centre_lines(mask) for part in _split_at_hairpins(smoothed(line))], ridges)
 
 
-def _unkinked(line: Line) -> list[Line]:
+def _split_at_hairpins(line: Line) -> list[Line]:
     """A sheet cannot turn a hairpin; such a line is two fringes that touch."""
     if len(line) <= 2 * KINK_OVER:
         return [line]
     chords = line[KINK_OVER:] - line[:-KINK_OVER]
     chords /= np.hypot(*chords.T).clip(1e-9)[:, None]
-    is_gentle = np.ones(len(line), bool)
-    is_gentle[KINK_OVER:-KINK_OVER] = (chords[KINK_OVER:] * chords[:-KINK_OVER]).sum(axis=1) > np.cos(SHARPEST_BEND)
-    return [line[run] for run in runs(is_gentle) if run.stop - run.start > 2]
+    is_smooth = np.ones(len(line), bool)
+    is_smooth[KINK_OVER:-KINK_OVER] = (chords[KINK_OVER:] * chords[:-KINK_OVER]).sum(axis=1) > np.cos(SHARPEST_BEND)
+    return [line[run] for run in runs(is_smooth) if run.stop - run.start > 2]
 
 
 def centre_lines(mask: np.ndarray) -> list[Line]:
@@ -59,10 +59,10 @@ def centre_lines(mask: np.ndarray) -> list[Line]:
 
 
 def _joining_cost(first: np.ndarray, heading: np.ndarray, second: np.ndarray, other_heading: np.ndarray) -> float:
-    """Below 1 if two branches run on from each other, with little turn and little step aside."""
+    """Below 1 if two branches run on from each other, with little turn and little sideways offset."""
     (down, across), jump = (heading - other_heading) / 2, second - first
     turn = np.arccos(np.clip(-heading @ other_heading, -1, 1))
-    return float(np.hypot(turn / MOST_TURN, (down * jump[1] - across * jump[0]) / MOST_STEP_ASIDE))
+    return float(np.hypot(turn / MOST_TURN, (down * jump[1] - across * jump[0]) / MOST_OFFSET))
 
 
 def _graph(skeleton: np.ndarray) -> tuple[np.ndarray, list[list[int]]]:

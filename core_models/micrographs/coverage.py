@@ -1,4 +1,4 @@
-"""Whether labels cover all of their minerals, or are only dabs on some."""
+"""Whether labels cover all of their minerals, or only a few grains of each."""
 
 import numpy as np
 

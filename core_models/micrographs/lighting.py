@@ -11,18 +11,18 @@ import numpy as np
 
 from ..engine.errors import InputError
 from ..geo.tiling import Tile
-from .shading import BLOCK, Patches, log_levels, spread_out
+from .shading import BLOCK, Patches, log_levels, upsample
 
 # Log red, green and blue to brightness, yellow against blue, and green against magenta.
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, 0, -1], [-0.5, 1, -0.5]])
 MID_GREY = 4.8
 BIN = np.array([0.04, 0.02, 0.012])
 MOST_PATCHES, MOST_COLOURS = 100_000, 300
-# A setting is brightness, the two tints and contrast. New photographs may stray this much further than the old.
-LEEWAY = np.array([0.15, 0.08, 0.04, 0.05])
-# The thousands of patches of a photograph are worth only this many independent looks at its lighting.
-LOOKS_TO_CHOOSE, LOOKS_TO_FIT = 2.5, 10
-TAIL = 6
+# A setting is brightness, the two tints and contrast. This widens their prior beyond the training photographs'.
+PRIOR_DEVIATIONS = np.array([0.15, 0.08, 0.04, 0.05])
+# A photograph's patches are correlated. Against the prior, they count as only this many independent samples.
+SAMPLES_TO_CHOOSE, SAMPLES_TO_FIT = 2.5, 10
+DEGREES_OF_FREEDOM = 6
 # A class whose brightness varies by more than this, such as gangue, is several shades.
 ONE_SHADE, SHADES = 0.15, 4
 STARTS = np.array([[bright, tint, 0, 0] for bright in np.arange(-0.9, 0.91, 0.1) for tint in (-0.1, 0.1)])
@@ -30,7 +30,7 @@ STARTS = np.array([[bright, tint, 0, 0] for bright in np.arange(-0.9, 0.91, 0.1)
 
 @dataclass
 class Lighting:
-    """What is taken from one photograph's log levels."""
+    """One photograph's vignetting and camera setting, which are subtracted from its log levels."""
 
     shading: np.ndarray
     setting: np.ndarray
@@ -38,7 +38,7 @@ class Lighting:
     def correct(self, pixels: np.ndarray, tile: Tile) -> np.ndarray:
         """(3, row, column) log levels under the standard light, about zero."""
         values = log_levels(pixels)
-        values -= spread_out(self.shading, tile.row + np.arange(tile.height), tile.column + np.arange(tile.width))
+        values -= upsample(self.shading, tile.row + np.arange(tile.height), tile.column + np.arange(tile.width))
         values -= (MID_GREY + np.linalg.solve(OPPONENTS, self.setting[:3])).astype(np.float32)[:, None, None]
         values /= np.float32(1 + self.setting[3])
         return values
@@ -92,12 +92,12 @@ class Standard:
         if not palettes:
             raise InputError("The labels are too small to learn the minerals' colours from. Label whole grains.")
         settings = np.array(
-            [earlier._settle(p, earlier.usual[None], True) if earlier else np.zeros(4) for p in palettes]
+            [earlier._fit_setting(p, earlier.usual[None], True) if earlier else np.zeros(4) for p in palettes]
         )
         for _ in range(10):
             standard = cls._of(palettes, settings)
             settings = np.array(
-                [standard._settle(p, at[None], True, 3) for p, at in zip(palettes, settings, strict=True)]
+                [standard._fit_setting(p, at[None], True, 3) for p, at in zip(palettes, settings, strict=True)]
             )
         return cls._of(palettes, settings)
 
@@ -126,7 +126,7 @@ class Standard:
                 strict=True,
             )
         usual = settings.mean(axis=0)
-        spread = (settings - usual).T @ (settings - usual) / len(settings) + np.diag(LEEWAY**2)
+        spread = (settings - usual).T @ (settings - usual) / len(settings) + np.diag(PRIOR_DEVIATIONS**2)
         means, covariances, shares, owners = map(np.array, zip(*shades, strict=True))
         return cls(means, covariances, shares, owners, spread, usual)
 
@@ -138,31 +138,41 @@ class Standard:
         """Labels, where there are any, only choose where the search starts."""
         palette, starts = Palette.of(patches), self.usual + STARTS
         if labelled is not None and len(labelled.weights):
-            starts = self._settle(labelled, self.usual[None], True)[None]
-        return Lighting(patches.shading, self._settle(palette, starts) if len(palette.weights) else self.usual)
+            starts = self._fit_setting(labelled, self.usual[None], True)[None]
+        return Lighting(patches.shading, self._fit_setting(palette, starts) if len(palette.weights) else self.usual)
 
-    def _settle(self, palette: Palette, settings: np.ndarray, labelled: bool = False, rounds: int = 10) -> np.ndarray:
-        """The likeliest setting that expectation-maximisation reaches from these. Shades have Student's tails."""
+    def _fit_setting(
+        self, palette: Palette, settings: np.ndarray, labelled: bool = False, rounds: int = 10
+    ) -> np.ndarray:
+        """The likeliest setting that expectation-maximisation reaches from these. Each shade is a Student's t."""
         precisions, prior = np.linalg.inv(self.covariances), np.linalg.inv(self.spread)
         effects = np.concatenate([np.broadcast_to(np.eye(3), precisions.shape), self.means[..., None]], axis=2)
-        pulls = effects.swapaxes(1, 2) @ precisions
-        heights = np.sqrt(np.linalg.det(precisions))[:, None] * np.ones(len(palette.weights))
+        weighted_effects = effects.swapaxes(1, 2) @ precisions
+        normalisers = np.sqrt(np.linalg.det(precisions))[:, None] * np.ones(len(palette.weights))
         if labelled:
-            heights *= self.classes[:, None] == palette.classes
-        shares, gaps = np.tile(self.shares, (len(settings), 1)), palette.colours.T - self.means[..., None]
+            normalisers *= self.classes[:, None] == palette.classes
+        shares, offsets = np.tile(self.shares, (len(settings), 1)), palette.colours.T - self.means[..., None]
         for _ in range(rounds):
-            misses = gaps - effects @ settings[:, None, :, None]
-            distances = (precisions @ misses * misses).sum(axis=2)
-            joint = shares[..., None] * heights * (1 + distances / TAIL) ** (-(TAIL + 3) / 2)
+            residuals = offsets - effects @ settings[:, None, :, None]
+            distances = (precisions @ residuals * residuals).sum(axis=2)
+            joint = (
+                shares[..., None]
+                * normalisers
+                * (1 + distances / DEGREES_OF_FREEDOM) ** (-(DEGREES_OF_FREEDOM + 3) / 2)
+            )
             total = joint.sum(axis=1, keepdims=True) + 1e-300
-            members = joint / total * palette.weights
-            shares = 0.8 * members.sum(axis=2) + 0.2 * self.shares
-            members *= (TAIL + 3) / (TAIL + distances)
-            matrix = np.einsum("sk,kij->sij", members.sum(axis=2), pulls @ effects) + prior / LOOKS_TO_FIT
-            known = np.einsum("skn,kin->si", members, pulls @ gaps) + prior @ self.usual / LOOKS_TO_FIT
+            memberships = joint / total * palette.weights
+            shares = 0.8 * memberships.sum(axis=2) + 0.2 * self.shares
+            memberships *= (DEGREES_OF_FREEDOM + 3) / (DEGREES_OF_FREEDOM + distances)
+            matrix = (
+                np.einsum("sk,kij->sij", memberships.sum(axis=2), weighted_effects @ effects) + prior / SAMPLES_TO_FIT
+            )
+            known = (
+                np.einsum("skn,kin->si", memberships, weighted_effects @ offsets) + prior @ self.usual / SAMPLES_TO_FIT
+            )
             settings = np.linalg.solve(matrix, known[..., None])[..., 0]
-        strays = ((settings - self.usual) @ prior * (settings - self.usual)).sum(axis=1)
-        return settings[np.argmax(LOOKS_TO_CHOOSE * np.log(total[:, 0]) @ palette.weights - strays / 2)]
+        prior_distances = ((settings - self.usual) @ prior * (settings - self.usual)).sum(axis=1)
+        return settings[np.argmax(SAMPLES_TO_CHOOSE * np.log(total[:, 0]) @ palette.weights - prior_distances / 2)]
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -51,12 +51,24 @@ class Segmenter:
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Segmenter:
         legend, standard = Legend.unpack(header["legend"]), group(arrays, "standard")
-        network = NETWORKS[header["method"]](len(legend))
+        # A new network draws random weights, which must not move the caller's random numbers on.
+        with torch.random.fork_rng(devices=[]):
+            network = NETWORKS[header["method"]](len(legend))
         training.load_weights(network, group(arrays, "network"))
         network.to(choose_device(device), memory_format=torch.channels_last)
         validation = header["validation"] and Confusion(np.array(header["validation"]))
         return cls(
             header["method"], legend, network, Standard(**standard) if standard else None, header["seen"], validation
+        )
+
+    @property
+    def skill(self) -> str:
+        if not self.validation:
+            return "The model was not validated, so nothing is known of its skill."
+        return (
+            f"On photographs held out of its training, the model got {self.validation.accuracy:.1%} of pixels right "
+            f"(mean IoU {self.validation.mean_iou:.2f}). A mineral that it was not taught is named as the nearest one "
+            "that it was."
         )
 
     def segment(self, picture: Bands, side: int | None = None) -> Iterator[tuple[Tile, np.ndarray, np.ndarray]]:

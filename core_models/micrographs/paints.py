@@ -100,9 +100,9 @@ def complete(legend: Legend, paints: list[Paint]) -> None:
     unpainted = legend.entries[_unpainted(legend)]
     if not unpainted.paint and not all_in([(0, 0, 0)], legend):
         unpainted.paint = "#000000"
-    if strays := ["#" + bytes(paint).hex() for paint in paints if not all_in([paint], legend, SAME_HUE)]:
+    if unexplained := ["#" + bytes(paint).hex() for paint in paints if not all_in([paint], legend, SAME_HUE)]:
         raise InputError(
-            f"The labels are painted with {journal.listing(strays)}, which no colour of the legend is near."
+            f"The labels are painted with {journal.listing(unexplained)}, which no colour of the legend is near."
         )
 
 

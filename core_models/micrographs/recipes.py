@@ -28,20 +28,20 @@ def train_default(network: UNet, crops: Iterator[Batch], steps: int, seconds: fl
                 scores = network.quarters(pixels.to(device))
             # Neighbouring pixels teach the same, and the loss on all four would cost as much as the decoder.
             chosen = labels[:, quarter // 2 :: 2, quarter % 2 :: 2].to(device)
-            yield _entropy_and_overlap(scores[:, :, quarter].float().contiguous(), chosen)
+            yield _cross_entropy_and_dice(scores[:, :, quarter].float().contiguous(), chosen)
 
     return train_unet(network, losses(), steps, seconds, rate)
 
 
-def _entropy_and_overlap(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+def _cross_entropy_and_dice(scores: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
     """Cross-entropy, plus a Dice loss that makes a rare mineral count as much as a common one."""
     logs, labelled = scores.log_softmax(1), labels != UNLABELLED
     entropy = nll_loss(logs, labels, ignore_index=UNLABELLED, reduction="sum") / labelled.sum().clamp(min=1)
-    chances = logs.exp() * labelled[:, None]
+    probabilities = logs.exp() * labelled[:, None]
     truth = labels[:, None] == torch.arange(scores.shape[1], device=labels.device)[:, None, None]
-    overlap, area, present = (chances * truth).sum((0, 2, 3)), chances.sum((0, 2, 3)), truth.sum((0, 2, 3))
-    misses = (1 - (2 * overlap + 1) / (area + present + 1)) * (present > 0)
-    return entropy + misses.sum() / (present > 0).sum().clamp(min=1)
+    overlap, area, present = (probabilities * truth).sum((0, 2, 3)), probabilities.sum((0, 2, 3)), truth.sum((0, 2, 3))
+    dice_losses = (1 - (2 * overlap + 1) / (area + present + 1)) * (present > 0)
+    return entropy + dice_losses.sum() / (present > 0).sum().clamp(min=1)
 
 
 def train_published(network: PublishedUNet, crops: Iterator[Batch], steps: int, seconds: float) -> training.Curve:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import ndimage
 
+from ..engine import journal
 from ..geo.tiling import Bands, Tile, tiles
 
 # A mosaic is searched this far from its top and bottom, or an eighth of its height.
@@ -41,6 +43,12 @@ class WithoutScaleBars:
         return values
 
 
+def without_scale_bars(picture: Bands, name: str) -> WithoutScaleBars:
+    if bars := find_scale_bars(picture):
+        journal.warn(f"'{name}' has a scale bar. It is left out, with its lettering.")
+    return WithoutScaleBars(picture, bars)
+
+
 def find_scale_bars(picture: Bands) -> list[Tile]:
     """Each holds a bar with its lettering and the panel behind it."""
     (height, width), found = picture.shape, list[Tile]()
@@ -52,6 +60,17 @@ def find_scale_bars(picture: Bands) -> list[Tile]:
             if not any(bar.within(other).clipped(other.shape).shape == bar.shape for other in found):
                 found.append(_with_lettering(picture, bar, step))
     return found
+
+
+def level_rectangles(
+    ink: np.ndarray, least: tuple[int, int], fill: float, edges: Literal["constant", "reflect"]
+) -> list[tuple[slice, slice]]:
+    """Patches of ink that hold the `least` rows and columns, and that fill more than this share of their box.
+
+    With `edges` reflected, a patch that the picture's edge cuts may be smaller.
+    """
+    solid = ndimage.maximum_filter(ndimage.minimum_filter(ink, least, mode=edges), least)
+    return [box for box in ndimage.find_objects(ndimage.label(solid)[0]) if solid[box].mean() > fill]
 
 
 def _span(part: slice) -> int:
@@ -77,10 +96,8 @@ def _bars(pixels: np.ndarray, tolerance: int, step: int) -> Iterator[tuple[slice
     inks = _inks(pixels, tolerance)
     least = max(inks.shape[1] // LENGTHS_IN_WIDTH, LEAST_LENGTH // step) | 1
     for ink in np.flatnonzero(np.bincount(inks[:, ::least].ravel())[1:]) + 1:
-        solid = ndimage.maximum_filter1d(ndimage.minimum_filter1d(inks == ink, least, mode="constant"), least)
-        for rows, columns in ndimage.find_objects(ndimage.label(solid)[0]):
-            is_bar = _span(columns) * step >= LEAST_ASPECT * _span(rows) and solid[rows, columns].mean() > 0.8
-            if is_bar and _is_drawn(pixels[..., columns], rows):
+        for rows, columns in level_rectangles(inks == ink, (1, least), 0.8, edges="constant"):
+            if _span(columns) * step >= LEAST_ASPECT * _span(rows) and _is_drawn(pixels[..., columns], rows):
                 yield rows, columns
 
 
@@ -109,11 +126,11 @@ def _with_lettering(picture: Bands, bar: Tile, margin: int) -> Tile:
     strip, step = bar.grown(min(reach, height // 6)).clipped(picture.shape), -(-width // LETTER_COLUMNS)
     pixels, bar = _sampled(picture, strip.row, strip.height, step), bar._replace(row=bar.row - strip.row)
     near, middle = bar.grown(reach), (bar.column + bar.width // 2) // step
-    heart, above = (bar.row + bar.height // 2, middle), (max(bar.row - 2, 0), middle)
+    centre, above = (bar.row + bar.height // 2, middle), (max(bar.row - 2, 0), middle)
     corners = [np.array([bar[:2], np.add(bar[:2], bar.shape)])]
     pure, impure = (_inks(pixels, tolerance) for tolerance in TOLERANCES)
     for inks in (pure, impure):
-        for ink in {inks[heart], inks[above]} - {0}:
+        for ink in {inks[centre], inks[above]} - {0}:
             patches = ndimage.label(inks == ink)[0]
             for number, (rows, columns) in enumerate(ndimage.find_objects(patches), 1):
                 box = np.array([[rows.start, columns.start * step], [rows.stop, columns.stop * step]])

@@ -4,10 +4,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..formats.pictures import Picture
+from ..geo.tiling import thumbnail
 from ..learning.legend import Legend
 from ..reporting.class_maps import add_key, coloured
 from ..reporting.page import Page, new_figure
+from ..reporting.writing import writing
+from ..specs.declaration import Algorithm
+from .sections import PASSING, Section
 from .texture import Texture
+
+
+def write_report(path: str, job: Algorithm, section: Section, picture: Picture | None = None, remark: str = "") -> None:
+    classes, legend, unit = section.classes, section.legend, section.unit.replace("u", "µ")
+    with writing(path, f"Minerals of {(picture or classes).name}", job, pixel_size=section.pixel_size) as page:
+        page.paragraph(remark)
+        pixels = thumbnail(picture.read, classes.shape) if picture else None
+        add_overview(page, pixels, thumbnail(classes.places, classes.shape), legend)
+        page.heading("Modal percentages and grain sizes")
+        sizes = [f"D{100 * share:.0f} ({unit})" for share in PASSING]
+        page.table(
+            ["Code", "Mineral", "Of the image (%)", "Of the minerals (%)", f"Area ({unit}²)", "Grains", *sizes],
+            section.modal_rows(),
+        )
+        page.paragraph(
+            "Percentages are by area. D80 is the diameter below which 80% of a mineral's area lies. Touching crystals "
+            "of one mineral count as one grain, and grains cut by the picture's edge count at the size that shows."
+        )
+        if len(section.grains.places):
+            add_sizes(page, section.diameters, legend, unit)
+            page.heading("Which minerals touch")
+            add_contacts(page, section.texture, legend)
 
 
 def add_overview(page: Page, pixels: np.ndarray | None, places: np.ndarray, legend: Legend) -> None:

@@ -16,7 +16,7 @@ PEDESTAL = 4.0
 EVEN_SPREAD = 0.03
 SAME_MINERAL = 0.08
 # Without it, small errors of slope would add up across a mosaic.
-PULL_TO_LEVEL = 5e-4
+RIDGE_PENALTY = 5e-4
 
 
 def log_levels(pixels: np.ndarray) -> np.ndarray:
@@ -44,7 +44,7 @@ class Patches:
         present = np.isfinite(spread)
         even = spread <= max(EVEN_SPREAD, float(np.median(spread[present]))) if present.any() else present
         shading = _shading(colours, even)
-        colours -= spread_out(shading, np.arange(shape[0]), np.arange(shape[1]), CELL)
+        colours -= upsample(shading, np.arange(shape[0]), np.arange(shape[1]), CELL)
         return cls(colours, even, shading)
 
     @property
@@ -52,7 +52,7 @@ class Patches:
         return not (self.colours[0] - self.colours[2])[self.even].any()
 
 
-def spread_out(cells: np.ndarray, rows: np.ndarray, columns: np.ndarray, side: int = CELL * BLOCK) -> np.ndarray:
+def upsample(cells: np.ndarray, rows: np.ndarray, columns: np.ndarray, side: int = CELL * BLOCK) -> np.ndarray:
     """Bilinear values at these rows and columns, from cells of this side."""
 
     def weights(places: np.ndarray, count: int) -> np.ndarray:
@@ -67,7 +67,7 @@ def _shading(colours: np.ndarray, even: np.ndarray) -> np.ndarray:
     height, width = (-(-side // CELL) for side in even.shape)
     cells = np.arange(height * width).reshape(height, width)
     identity = sparse.eye_array(cells.size, format="csr")
-    matrix, known = PULL_TO_LEVEL * identity, np.zeros(cells.size)
+    matrix, known = RIDGE_PENALTY * identity, np.zeros(cells.size)
     for values, usable, order in ((colours, even, cells), (colours.swapaxes(1, 2), even.T, cells.T)):
         if len(order) < 2:
             continue
@@ -79,9 +79,9 @@ def _shading(colours: np.ndarray, even: np.ndarray) -> np.ndarray:
         rises = np.bincount(edges, change.mean(axis=0)[alike], order[1:].size) / (CELL * LAG)
         slope = identity[order[1:].ravel()] - identity[order[:-1].ravel()]
         # Third differences, because vignetting is a dome and should cost nothing.
-        ripple: sparse.csr_array = sum(
+        roughness: sparse.csr_array = sum(
             weight * identity[order[k:][: max(len(order) - 3, 0)].ravel()] for k, weight in enumerate((1, -3, 3, -1))
         )
-        matrix = matrix + slope.T @ sparse.diags_array(support) @ slope + ripple.T @ ripple
+        matrix = matrix + slope.T @ sparse.diags_array(support) @ slope + roughness.T @ roughness
         known += slope.T @ rises
     return spsolve(matrix.tocsc(), known).reshape(height, width).astype(np.float32)

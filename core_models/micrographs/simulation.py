@@ -7,7 +7,8 @@ from scipy.spatial import KDTree
 # Colours as a camera might record them, and shares of the grains, in the order of the paper's codes.
 COLOURS = np.array([(52, 52, 49), (178, 158, 104), (204, 194, 166), (158, 158, 157), (106, 108, 104)])
 SHARES = (0.3, 0.12, 0.23, 0.15, 0.2)
-GRAIN_AREA = 2500
+GRAIN_AREA = 2500  # pixels
+DEMO_SHAPE = (384, 512)
 
 
 def simulate_section(shape: tuple[int, int], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -36,6 +36,30 @@ def _check_lattice() -> Any:
     return p.switch("Check for the spacing of carbon", True, help)
 
 
+class Tracing(Settings):
+    """How an image is read, and which of its lines are kept."""
+
+    pixel_size: float | None = _pixel_size()
+    fringes: str = _polarity()
+    min_length: float = p.advanced(_min_length())
+    check_lattice: bool = p.advanced(_check_lattice())
+
+
+class FringeTraining(Settings):
+    """How labelled images are read, and how a network is trained on them."""
+
+    pixel_size: float | None = _pixel_size()
+    fringes: str = _polarity()
+    method: str = p.choice("Method", defaults.FRINGE_METHODS, help=METHODS_HELP)
+    max_minutes: float = shared.max_minutes()
+    start_model: str | None = shared.start_model()
+    check_lattice: bool = p.advanced(_check_lattice())
+    encoder: str = p.advanced(shared.encoder(None))
+    steps: int | None = p.advanced(shared.steps())
+    device: str = p.advanced(shared.device())
+    seed: int = p.advanced(shared.seed())
+
+
 class ExtractFringes(
     Algorithm,
     title="Extract fringes",
@@ -48,18 +72,15 @@ class ExtractFringes(
     """
 
     input: Source = p.hrtem()
-    pixel_size: float | None = _pixel_size()
-    fringes: str = _polarity()
+    tracing: Tracing = Tracing()
     region: Source | None = _region()
     model: str | None = p.file("Model", p.MODEL_FILES, help="From 'Train a fringe model'.")
-    min_length: float = p.advanced(_min_length())
     classes: str | None = p.advanced(
         p.file("Sheet classes", p.TABLE_FILES, help="A table with the columns name and from_nm.")
     )
     others: Sequence[Source] = p.advanced(
         p.layers("Fringes of other images", p.LINES, help="The report sets them side by side.")
     )
-    check_lattice: bool = p.advanced(_check_lattice())
     device: str = p.advanced(shared.device())
     output: str = p.vector_output("Fringes", p.LINES, True, style="fringes")
     image: str | None = p.raster_output("The image as a TIFF")
@@ -77,16 +98,7 @@ class TrainFringes(
 
     images: str | None = p.folder("Folder of images")
     labels: str | None = p.folder("Folder of labels", help="A vector file named like each image, or a COCO .json file.")
-    pixel_size: float | None = _pixel_size()
-    fringes: str = _polarity()
-    method: str = p.choice("Method", defaults.FRINGE_METHODS, help=METHODS_HELP)
-    max_minutes: float = shared.max_minutes()
-    start_model: str | None = shared.start_model()
-    check_lattice: bool = p.advanced(_check_lattice())
-    encoder: str = p.advanced(shared.encoder(None))
-    steps: int | None = p.advanced(shared.steps())
-    device: str = p.advanced(shared.device())
-    seed: int = p.advanced(shared.seed())
+    training: FringeTraining = FringeTraining()
     model: str = p.file_output("Model", p.MODEL_FILES, True)
     coco: str | None = p.folder_output("The labels as COCO tiles", False)
     report: str | None = shared.report(usual=True)
@@ -121,13 +133,19 @@ class CompareFringes(
     report: str | None = shared.report(usual=True)
 
 
+class GreyBreaks(Settings):
+    """Which grey levels a base map shows as fringe."""
+
+    fringes: str = _polarity()
+    classes: int = p.advanced(p.integer("Classes of grey", defaults.GREY_CLASSES, 2, 50))
+    kept: int = p.advanced(p.integer("Classes kept as fringe", defaults.KEPT_GREY_CLASSES, 1, 49))
+
+
 class FringeBaseMap(Algorithm, title="Fringe base map"):
     """Makes a base map to digitise fringes over: the darkest natural-breaks classes of grey, with cleaned edges."""
 
     input: Source = p.hrtem()
-    fringes: str = _polarity()
-    classes: int = p.advanced(p.integer("Classes of grey", defaults.GREY_CLASSES, 2, 50))
-    kept: int = p.advanced(p.integer("Classes kept as fringe", defaults.KEPT_GREY_CLASSES, 1, 49))
+    breaks: GreyBreaks = GreyBreaks()
     output: str = p.raster_output("Base map", True, style="classes")
 
 
@@ -141,13 +159,19 @@ class Imaging(Settings):
     noise: float = p.advanced(p.number("Camera noise", 0.25, 0, 3, AGAINST_HELP))
 
 
-class SimulateFringes(Algorithm, title="Simulate fringes", figures={"FRINGE_COUNT": "Fringes"}):
-    """Makes a simulated HRTEM image of carbon with dark fringes, and the exact line of each. Real images are harder."""
+class Scene(Settings):
+    """What a simulated HRTEM image shows."""
 
     order: float = p.number("Order", defaults.SIMULATED_ORDER, 0, 1, "0 is a disordered coal, and 1 nearly graphite.")
     size: int = p.integer("Side (pixels)", defaults.SIMULATED_SIZE, 32, 4096)
     pixel_size: float = p.number("Pixel size (nm)", defaults.SIMULATED_PIXEL)
     cover: float = p.advanced(p.number("Share that is not vacuum (%)", 100, 5, 100))
+
+
+class SimulateFringes(Algorithm, title="Simulate fringes", figures={"FRINGE_COUNT": "Fringes"}):
+    """Makes a simulated HRTEM image of carbon with dark fringes, and the exact line of each. Real images are harder."""
+
+    scene: Scene = Scene()
     imaging: Imaging = Imaging()
     seed: int = p.advanced(shared.seed())
     output: str = p.raster_output("Simulated image", True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from . import defaults, shared
 from . import parameters as p
-from .declaration import Algorithm
+from .declaration import Algorithm, Settings
 from .layer import Source
 
 SKILL = {"MEAN_IOU": "Mean IoU", "ACCURACY": "Share of pixels right", "MODAL_ERROR": "Mean modal error (points)"}
@@ -32,22 +32,9 @@ def _table() -> Any:
     return p.file_output("Modal percentages, sizes and contacts", p.CSV_FILES)
 
 
-class TrainMicrograph(
-    Algorithm,
-    title="Train a micrograph model",
-    figures=SKILL,
-    remarks={"VERDICT": "What the held-out photographs show"},
-):
-    """Teaches a U-Net your minerals from labelled photographs of polished sections.
+class MicrographTraining(Settings):
+    """How labels are read, and how a network is trained and validated on them."""
 
-    Labels may be class codes, paint over the photograph, or polygons digitised over it in QGIS. Polygons need not
-    cover the picture, but do outline some gangue and resin as 'other'. Whole photographs are held out to measure the
-    skill, and the saved model then learns from them too.
-    """
-
-    images: str = p.folder("Folder of photographs", True)
-    labels: str = p.folder("Folder of labels", True, LABELS_HELP)
-    legend: str | None = _legend()
     method: str = p.choice(
         "Method",
         defaults.MICROGRAPH_METHODS,
@@ -70,6 +57,39 @@ class TrainMicrograph(
     steps: int | None = p.advanced(shared.steps())
     device: str = p.advanced(shared.device())
     seed: int = p.advanced(shared.seed())
+
+
+class GrainRules(Settings):
+    """What counts as a grain, and as a contact between two."""
+
+    min_pixels: int = p.advanced(
+        p.integer(
+            "Smallest grain (pixels)",
+            defaults.MIN_GRAIN_PIXELS,
+            1,
+            help="Smaller ones count only in the percentages and contacts.",
+        )
+    )
+    gap: int = p.advanced(p.integer("Widest line between touching grains (pixels)", defaults.CONTACT_GAP, 0, 50))
+
+
+class TrainMicrograph(
+    Algorithm,
+    title="Train a micrograph model",
+    figures=SKILL,
+    remarks={"VERDICT": "What the held-out photographs show"},
+):
+    """Teaches a U-Net your minerals from labelled photographs of polished sections.
+
+    Labels may be class codes, paint over the photograph, or polygons digitised over it in QGIS. Polygons need not
+    cover the picture, but do outline some gangue and resin as 'other'. Whole photographs are held out to measure the
+    skill, and the saved model then learns from them too.
+    """
+
+    images: str = p.folder("Folder of photographs", True)
+    labels: str = p.folder("Folder of labels", True, LABELS_HELP)
+    legend: str | None = _legend()
+    training: MicrographTraining = MicrographTraining()
     model: str = p.file_output("Model", p.MODEL_FILES, True)
     report: str | None = shared.report(usual=True)
 
@@ -102,15 +122,7 @@ class MeasureGrains(Algorithm, title="Measure grains", figures={"GRAIN_COUNT": "
     input: Source = p.raster("Mineral codes", True)
     pixel_size: float | None = _pixel_size()
     legend: str | None = _legend()
-    min_pixels: int = p.advanced(
-        p.integer(
-            "Smallest grain (pixels)",
-            defaults.MIN_GRAIN_PIXELS,
-            1,
-            help="Smaller ones count only in the percentages and contacts.",
-        )
-    )
-    gap: int = p.advanced(p.integer("Widest line between touching grains (pixels)", defaults.CONTACT_GAP, 0, 50))
+    rules: GrainRules = GrainRules()
     output: str = p.vector_output("Grains", p.POLYGONS, True, style="grains")
     table: str | None = _table()
     report: str | None = shared.report(usual=True)

@@ -9,45 +9,71 @@ import pytest
 import shapely
 import torch
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.fringes import centre_lines, mask_rcnn
 from gossan.core_models.fringes.examples import Example, Labels, simulated_examples
 from gossan.core_models.fringes.field import Field
 from gossan.core_models.fringes.labelled_fringes import as_example, read_labelled
-from gossan.core_models.fringes.learning import Course
 from gossan.core_models.fringes.lines import length
 from gossan.core_models.fringes.matching import compare
 from gossan.core_models.fringes.model import FringeModel
-from gossan.core_models.fringes.tasks import comparefringes, extractfringes, simulatefringes, trainfringes
+from gossan.core_models.fringes.training import Trainer
 from gossan.core_models.learning.model_file import read_model
 from gossan.core_models.learning.training import Budget
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(tmp_path_factory, example):
     folder = tmp_path_factory.mktemp("fringes")
     for seed, name in enumerate("ab"):
-        simulatefringes.run(folder / f"{name}.tif", 200, 0.06, seed=seed, truth=folder / f"{name}.gpkg")
-    trainfringes.run(folder / "m.safetensors", steps=110, report=folder / "r.html")
+        gossan.run(
+            "simulatefringes",
+            output=folder / f"{name}.tif",
+            size=200,
+            pixel_size=0.06,
+            seed=seed,
+            truth=folder / f"{name}.gpkg",
+        )
+    example["model"].save(folder / "m.safetensors")
     return folder
 
 
 def test_it_learns_from_simulation_and_says_so(folder, tmp_path):
-    extractfringes.run(
-        folder / "a.tif", tmp_path / "f.gpkg", model=folder / "m.safetensors", report=tmp_path / "r.html"
+    gossan.run(
+        "extractfringes",
+        input=folder / "a.tif",
+        output=tmp_path / "f.gpkg",
+        model=folder / "m.safetensors",
+        report=tmp_path / "r.html",
     )
-    scores = comparefringes.run(tmp_path / "f.gpkg", folder / "a.gpkg", folder / "a.tif", tmp_path / "c.csv")
+    scores = gossan.run(
+        "comparefringes",
+        input=tmp_path / "f.gpkg",
+        reference=folder / "a.gpkg",
+        image=folder / "a.tif",
+        output=tmp_path / "c.csv",
+    )
     assert min(scores["length_precision"], scores["length_recall"]) > 0.8
     assert "not its skill on real images" in (tmp_path / "r.html").read_text()
 
 
+def test_training_with_no_images_reports_its_skill_on_simulated_ones(tmp_path):
+    results = gossan.run("trainfringes", model=tmp_path / "m", steps=1, report=tmp_path / "r.html")
+    assert "On 6 simulated image(s)" in (tmp_path / "r.html").read_text()
+    # One step cannot beat the classical chain, so the verdict is a warning.
+    assert results["fringe_recall"] < 0.1 and results["warnings"] == [results["verdict"]]
+
+
 def test_fringes_cross_tile_edges_once_and_whole(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    simulatefringes.run(tmp_path / "s.tif", 460, order=0.8)
+    gossan.run("simulatefringes", output=tmp_path / "s.tif", size=460, order=0.8)
     found = []
     for side in (1280, 448):
         monkeypatch.setattr(centre_lines, "TILE_SIDE", side)
-        extractfringes.run(tmp_path / "s.tif", tmp_path / "f.gpkg", model=folder / "m.safetensors")
+        gossan.run(
+            "extractfringes", input=tmp_path / "s.tif", output=tmp_path / "f.gpkg", model=folder / "m.safetensors"
+        )
         found.append(geopandas.read_file(tmp_path / "f.gpkg").length_nm)
     assert len(found[0]) > 200
     np.testing.assert_allclose(*found, atol=0.01)
@@ -55,11 +81,20 @@ def test_fringes_cross_tile_edges_once_and_whole(folder, tmp_path, monkeypatch):
 
 def test_fine_tuning_and_a_round_trip_through_coco(folder, tmp_path):
     options = {"start_model": folder / "m.safetensors", "steps": 6}
-    results = trainfringes.run(tmp_path / "m", folder, folder, coco=tmp_path / "coco", **options)
+    results = gossan.run(
+        "trainfringes", model=tmp_path / "m", images=folder, labels=folder, coco=tmp_path / "coco", **options
+    )
     assert "On 1 held-out labelled" in results["verdict"] and len(read_model(tmp_path / "m", "fringe")[0]["seen"]) == 2
     assert (
         "nothing is known"
-        in trainfringes.run(tmp_path / "again", folder, folder, start_model=tmp_path / "m", max_minutes=0.01)["verdict"]
+        in gossan.run(
+            "trainfringes",
+            model=tmp_path / "again",
+            images=folder,
+            labels=folder,
+            start_model=tmp_path / "m",
+            max_minutes=0.01,
+        )["verdict"]
     )
     document = json.loads((tmp_path / "coco" / "annotations.json").read_text())
     assert {128, 192} <= {image["width"] for image in document["images"]}
@@ -68,7 +103,7 @@ def test_fine_tuning_and_a_round_trip_through_coco(folder, tmp_path):
     inner = [line for line in whole if line.max() < 185 and line.min() > 3 and length(line) > 8]
     assert compare(tiles["a_192_0_0"], inner, np.ones((200, 200), bool))[0].figures()["fringe_recall"] > 0.97
     with pytest.raises(InputError, match="METHOD 'unet'"):
-        trainfringes.run(tmp_path / "m", method="mask_rcnn", **options)
+        gossan.run("trainfringes", model=tmp_path / "m", method="mask_rcnn", **options)
 
 
 def test_only_the_digitised_part_counts_as_labelled(folder, tmp_path):
@@ -125,7 +160,7 @@ def test_the_images_that_score_a_model_neither_teach_it_nor_choose_its_weights(c
         for name, copy in ((f"{number}", values), (f"{number} mirrored", values[::-1])):
             examples.append(Example(name, Field(copy, known, np.ones(2)), labels))
     witness = Witness()
-    tests, _ = Course(FringeModel("published", witness), Budget(1, 3), 0).run(examples, is_new=False)
+    tests, _ = Trainer(FringeModel("published", witness), Budget(1, 3), 0).run(examples, is_new=False)
     tested, checked, learned = (
         {name[0] for name in names} for names in ([test.name for test in tests], witness.checked, witness.learned)
     )

@@ -10,12 +10,12 @@ import shapely
 import tifffile
 from PIL import Image
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.fringes.lines import Points, clipped, distance_map, length
 from gossan.core_models.fringes.matching import compare
 from gossan.core_models.fringes.measures import measure
 from gossan.core_models.fringes.natural_breaks import natural_breaks
-from gossan.core_models.fringes.tasks import comparefringes, extractfringes, fringebasemap, simulatefringes
 from gossan.core_models.fringes.tracing import trace
 from tests.builders import read, write_shapes
 from tests.gatan import write_gatan
@@ -36,7 +36,7 @@ def extracted(folder, image, /, **options):
     if isinstance(image, np.ndarray):
         Image.fromarray(image).save(folder / "in.png")
         image = folder / "in.png"
-    extractfringes.run(image, folder / "f.gpkg", **options)
+    gossan.run("extractfringes", input=image, output=folder / "f.gpkg", **options)
     return geopandas.read_file(folder / "f.gpkg")
 
 
@@ -107,7 +107,7 @@ def test_pixel_size_comes_from_the_file(tmp_path):
 
 def test_region_own_classes_and_other_images(tmp_path):
     extracted(tmp_path, stack(80), pixel_size=0.05)
-    extractfringes.run(tmp_path / "in.png", tmp_path / "<b>.gpkg", 0.05)
+    gossan.run("extractfringes", input=tmp_path / "in.png", output=tmp_path / "<b>.gpkg", pixel_size=0.05)
     (tmp_path / "c.csv").write_text("name;from_nm\nlong;2,5\nshort;0\n")
     region = write_shapes(tmp_path / "r.gpkg", [shapely.box(0, -240, 120, 0)], "EPSG:4326")
     options = {
@@ -145,12 +145,19 @@ def test_matching_needs_most_of_both_lines():
 
 
 def test_the_classical_chain_against_simulated_lines_and_their_outlines(tmp_path):
-    simulatefringes.run(tmp_path / "s.tif", 256, truth=tmp_path / "t.gpkg", overlap=0.1, amorphous=0.2)
-    extractfringes.run(tmp_path / "s.tif", tmp_path / "f.gpkg")
+    gossan.run(
+        "simulatefringes", output=tmp_path / "s.tif", size=256, truth=tmp_path / "t.gpkg", overlap=0.1, amorphous=0.2
+    )
+    gossan.run("extractfringes", input=tmp_path / "s.tif", output=tmp_path / "f.gpkg")
     geopandas.read_file(tmp_path / "t.gpkg").buffer(1.5).to_file(tmp_path / "outlines.shp")
     scores = [
-        comparefringes.run(
-            tmp_path / name, tmp_path / "t.gpkg", tmp_path / "s.tif", tmp_path / "c.csv", report=tmp_path / "r.html"
+        gossan.run(
+            "comparefringes",
+            input=tmp_path / name,
+            reference=tmp_path / "t.gpkg",
+            image=tmp_path / "s.tif",
+            output=tmp_path / "c.csv",
+            report=tmp_path / "r.html",
         )
         for name in ("f.gpkg", "outlines.shp")
     ]
@@ -171,7 +178,7 @@ def test_natural_breaks_are_the_best_of_all_partitions(tmp_path):
 
     assert spread(natural_breaks(values, 4)) == pytest.approx(min(map(spread, combinations(np.unique(values)[1:], 3))))
     Image.fromarray(stack(0)).save(tmp_path / "in.png")
-    fringebasemap.run(tmp_path / "in.png", tmp_path / "b.tif")
+    gossan.run("fringebasemap", input=tmp_path / "in.png", output=tmp_path / "b.tif")
     assert np.count_nonzero(np.diff(read(tmp_path / "b.tif")[0, :, 120])) == 10
 
 

@@ -6,14 +6,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+import gossan
 from gossan.core_models.learning.metrics import Confusion
 from gossan.core_models.micrographs import grains, texture
-from gossan.core_models.micrographs.tasks import measuregrains
 
 
 def measured(folder, codes, **options):
     Image.fromarray(codes.astype(np.uint8)).save(folder / "codes.png")
-    measuregrains.run(folder / "codes.png", folder / "g.gpkg", table=folder / "t.csv", **options)
+    gossan.run("measuregrains", input=folder / "codes.png", output=folder / "g.gpkg", table=folder / "t.csv", **options)
     found = geopandas.read_file(folder / "g.gpkg")
     return found.iloc[np.lexsort((found.centroid.x, found.area, found.code))].reset_index(drop=True), pd.read_csv(
         folder / "t.csv", index_col="code"

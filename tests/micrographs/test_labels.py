@@ -168,9 +168,9 @@ def test_no_fold_hides_every_example_of_a_class():
     rng = np.random.default_rng(0)
     for seed in range(20):
         amounts = rng.random((14, 5)) * (rng.random((14, 5)) < (1, 0.7, 0.3, 0.2, 0.1))
-        dealt = assign_folds(amounts, 3, seed)
-        assert all((amounts[dealt != fold].any(axis=0) == amounts.any(axis=0)).all() for fold in range(3))
-        assert np.bincount(dealt[dealt >= 0]).min() >= 2
+        assigned = assign_folds(amounts, 3, seed)
+        assert all((amounts[assigned != fold].any(axis=0) == amounts.any(axis=0)).all() for fold in range(3))
+        assert np.bincount(assigned[assigned >= 0]).min() >= 2
 
 
 def dabs(radius=4):

@@ -10,28 +10,20 @@ import tifffile
 import torch
 from PIL import Image
 
+import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.geo.tiling import ArrayBands, Tile
-from gossan.core_models.learning.legend import Legend
 from gossan.core_models.learning.model_file import load_model, read_model
 from gossan.core_models.learning.networks.resnet import ResNet
 from gossan.core_models.learning.networks.starting import load_encoder
 from gossan.core_models.learning.pretrained import pretrained_weights
 from gossan.core_models.micrographs import crops, recipes
-from gossan.core_models.micrographs.learning import Course
 from gossan.core_models.micrographs.lighting import Standard
 from gossan.core_models.micrographs.model import Segmenter
-from gossan.core_models.micrographs.paints import PUBLISHED_PAINTS
 from gossan.core_models.micrographs.photograph import Photograph
 from gossan.core_models.micrographs.published_network import PublishedUNet
 from gossan.core_models.micrographs.simulation import simulate_section
-from gossan.core_models.micrographs.tasks import (
-    demomicrographs,
-    evaluatemicrograph,
-    measuregrains,
-    segmentmicrograph,
-    trainmicrograph,
-)
+from gossan.core_models.micrographs.training import held_out_photographs
 from gossan.core_models.specs import defaults
 from tests.builders import describe, north_up, read, write_raster
 
@@ -46,15 +38,16 @@ def photographs(count, shape=(256, 320)):
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sections")
-    demomicrographs.run(folder)
+    gossan.run("demomicrographs", output=folder)
     (folder / "legend.csv").write_text(
         "code,name,colour\n3,<script>,lime\n6,=1+1,red\n300,galena,blue\n9,sphalerite,white\n"
     )
-    results = trainmicrograph.run(
-        folder / "train_images",
-        folder / "train_labels",
-        folder / "m.safetensors",
-        folder / "legend.csv",
+    results = gossan.run(
+        "trainmicrograph",
+        images=folder / "train_images",
+        labels=folder / "train_labels",
+        model=folder / "m.safetensors",
+        legend=folder / "legend.csv",
         steps=140,
         report=folder / "r.html",
     )
@@ -63,7 +56,13 @@ def demo(tmp_path_factory):
 
 def segmented(demo, folder, pixels, **options):
     write_raster(folder / "in.tif", pixels, dtype=pixels.dtype, nodata=options.pop("nodata", None))
-    segmentmicrograph.run(folder / "in.tif", demo[0] / "m.safetensors", folder / "out.tif", **options)
+    gossan.run(
+        "segmentmicrograph",
+        input=folder / "in.tif",
+        model=demo[0] / "m.safetensors",
+        output=folder / "out.tif",
+        **options,
+    )
     return read(folder / "out.tif")[0]
 
 
@@ -110,18 +109,23 @@ def test_tiles_leave_no_seams(demo, monkeypatch):
 
 def test_evaluation_knows_what_the_model_has_seen(demo, tmp_path, log):
     folder = demo[0]
-    results = evaluatemicrograph.run(
-        folder / "test_images",
-        folder / "test_labels",
-        folder / "m.safetensors",
-        tmp_path / "e.csv",
+    results = gossan.run(
+        "evaluatemicrograph",
+        images=folder / "test_images",
+        labels=folder / "test_labels",
+        model=folder / "m.safetensors",
+        output=tmp_path / "e.csv",
         report=tmp_path / "e.html",
     )
     table = pd.read_csv(tmp_path / "e.csv")
     assert results["mean_iou"] == pytest.approx(table.iou.mean()) and results["mean_iou"] > 0.85
     assert table.pixels.sum() == 2 * 384 * 512 and "overstate" not in log.text
-    evaluatemicrograph.run(
-        folder / "train_images", folder / "train_labels", folder / "m.safetensors", tmp_path / "e.csv"
+    gossan.run(
+        "evaluatemicrograph",
+        images=folder / "train_images",
+        labels=folder / "train_labels",
+        model=folder / "m.safetensors",
+        output=tmp_path / "e.csv",
     )
     assert "overstate" in log.text
 
@@ -136,7 +140,10 @@ def test_continuing_adds_a_mineral_in_time_and_validates_only_on_new_photographs
             tmp_path / f"{number}_mask.png"
         )
     options = {"start_model": demo[0] / "m.safetensors", "folds": 3, "max_minutes": 0.1}
-    assert "On 2 held-out" in trainmicrograph.run(tmp_path, tmp_path, tmp_path / "m", **options)["verdict"]
+    assert (
+        "On 2 held-out"
+        in gossan.run("trainmicrograph", images=tmp_path, labels=tmp_path, model=tmp_path / "m", **options)["verdict"]
+    )
     header, _ = read_model(tmp_path / "m", "micrograph")
     assert [row[:2] for row in header["legend"][-2:]] == [[300, "galena"], [20, "class 20"]]
     assert len(header["seen"]) == 10
@@ -209,11 +216,17 @@ def test_a_scale_bar_is_left_out_and_the_tiffs_scale_reaches_the_grains(demo, tm
     plain, picture = segmented(demo, tmp_path, PIXELS), np.moveaxis(PIXELS, 0, -1).copy()
     picture[275:283, 300:400] = 255
     tifffile.imwrite(tmp_path / "a.tif", picture, imagej=True, resolution=(4, 4), metadata={"unit": "micron"})
-    segmentmicrograph.run(tmp_path / "a.tif", demo[0] / "m.safetensors", tmp_path / "b.tif", table=tmp_path / "b.csv")
+    gossan.run(
+        "segmentmicrograph",
+        input=tmp_path / "a.tif",
+        model=demo[0] / "m.safetensors",
+        output=tmp_path / "b.tif",
+        table=tmp_path / "b.csv",
+    )
     found = read(tmp_path / "b.tif")[0]
     kept = found != 65535
     assert not kept[275:283, 300:400].any() and kept.mean() > 0.985 and (found == plain)[kept].mean() > 0.99
-    measuregrains.run(tmp_path / "b.tif", tmp_path / "g.gpkg", table=tmp_path / "c.csv")
+    gossan.run("measuregrains", input=tmp_path / "b.tif", output=tmp_path / "g.gpkg", table=tmp_path / "c.csv")
     for name in ("b.csv", "c.csv"):
         assert pd.read_csv(tmp_path / name).area_um2.sum() == pytest.approx(kept.sum() / 16, rel=1e-3)
 
@@ -224,5 +237,6 @@ def test_copies_of_a_photograph_are_held_out_together():
         Photograph("", (np.rot90(own.pixels, turns, (1, 2)) * 0.8).astype(np.uint8), np.rot90(own.labels, turns))
         for turns, own in enumerate(originals)
     ]
-    course = Course("unet", Legend.unpack(PUBLISHED_PAINTS), {}, None, torch.device("cpu"), None, 0)
-    assert sorted(course._held_out(originals + copies, 4)) == [[0, 4], [1, 5], [2, 6], [3, 7]]
+    everything = originals + copies
+    assert sorted(held_out_photographs(everything, 5, 4, 0)) == [[0, 4], [1, 5], [2, 6], [3, 7]]
+    assert sorted(held_out_photographs(everything, 5, 4, 0, [copies[1].fingerprint])) == [[0, 4], [2, 6], [3, 7]]

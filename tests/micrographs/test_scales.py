@@ -1,4 +1,4 @@
-"""Pixel sizes and scale bars of photographs, and the check of a lattice's scale."""
+"""Pixel sizes and scale bars of photographs."""
 
 import io
 
@@ -7,20 +7,14 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageDraw, ImageFont
-from scipy import ndimage
 
+import gossan
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.fringes.field import Field
-from gossan.core_models.fringes.lattice import has_lattice
-from gossan.core_models.fringes.simulation import Carbon, grow_specimen, photograph
-from gossan.core_models.fringes.tasks import extractfringes, simulatefringes, trainfringes
 from gossan.core_models.geo.tiling import ArrayBands
 from gossan.core_models.learning.legend import Legend
 from gossan.core_models.micrographs.labelled_photographs import read_labelled
 from gossan.core_models.micrographs.scale_bars import find_scale_bars
 from gossan.core_models.micrographs.simulation import simulate_section
-from gossan.core_models.micrographs.tasks import measuregrains
-from gossan.core_models.specs.fringes import Imaging
 
 PIXELS, CODES = simulate_section((300, 420), np.random.default_rng(3))
 PHOTO = np.moveaxis(PIXELS, 0, -1)
@@ -29,7 +23,7 @@ OME = {"PhysicalSizeX": 500.0, "PhysicalSizeY": 500.0, "PhysicalSizeXUnit": "nm"
 
 def grain_area(folder, pixel_size=None, **tags):
     tifffile.imwrite(folder / "a.tif", np.pad(np.ones((10, 20), np.uint8), 5), **tags)
-    measuregrains.run(folder / "a.tif", folder / "g.gpkg", pixel_size)
+    gossan.run("measuregrains", input=folder / "a.tif", output=folder / "g.gpkg", pixel_size=pixel_size)
     return geopandas.read_file(folder / "g.gpkg").filter(like="area").iloc[0].to_dict()
 
 
@@ -102,8 +96,11 @@ def test_a_scale_bar_is_found_at_the_foot_of_a_mosaic():
     assert mask[2300:2320, 2400:2800].all() and mask.sum() < 3 * 20 * 400
 
 
-def test_overexposed_grains_and_real_photographs_have_no_scale_bar(data):
+def test_overexposed_grains_are_no_scale_bar():
     assert not covered((PHOTO * 1.8).clip(0, 255).astype(np.uint8)).any()
+
+
+def test_real_photographs_have_no_scale_bar(data):
     # The first has a level pit, and the second a grain with a level black rim.
     for name in ("15", "29", "01", "40"):
         assert not covered(np.array(Image.open(data / "micrographs" / "images" / "train" / f"{name}.jpg"))).any()
@@ -114,39 +111,3 @@ def test_a_scale_bar_is_not_learned_from(tmp_path):
     Image.fromarray(CODES).save(tmp_path / "a_mask.png")
     labels = read_labelled(tmp_path, tmp_path, Legend())[0].labels
     assert (labels[263:286, 321:401] == -1).all() and (labels[:240] >= 0).all()
-
-
-@pytest.mark.parametrize("blur", [0.7, 1, 2, (1, 3)])
-@pytest.mark.parametrize("side", [128, 400])
-def test_blurred_noise_has_no_lattice(tmp_path, log, blur, side):
-    noise = ndimage.gaussian_filter(np.random.default_rng(side).normal(size=(side, side)), blur)
-    Image.fromarray((128 + 25 * noise / noise.std()).astype(np.uint8)).save(tmp_path / "a.png")
-    assert extractfringes.run(tmp_path / "a.png", tmp_path / "f.gpkg", 0.055)["fringe_count"] == 0
-    assert "no lattice" in log.text
-
-
-@pytest.mark.parametrize("order", [0.1, 0.9])
-def test_a_wrong_pixel_size_is_refused_unless_the_check_is_off(tmp_path, order):
-    simulatefringes.run(tmp_path / "a.tif", 200, 0.05, order, truth=tmp_path / "a.gpkg")
-    for pixel in (0.025, 0.1):
-        with pytest.raises(InputError, match=r"spacing suggests another scale.*pixels of about 0\.0[45]"):
-            extractfringes.run(tmp_path / "a.tif", tmp_path / "f.fgb", pixel)
-    with pytest.raises(InputError, match="another scale"):
-        trainfringes.run(tmp_path / "m", tmp_path, tmp_path, 0.1, steps=1)
-    assert extractfringes.run(tmp_path / "a.tif", tmp_path / "f.fgb", 0.1, check_lattice=False)["fringe_count"] > 50
-
-
-@pytest.mark.parametrize(("order", "cover"), [(0, 1), (0.4, 1), (0.2, 0.2)])
-def test_weak_lattices_pass(order, cover):
-    rng = np.random.default_rng(7)
-    specimen = grow_specimen((256, 256), 0.055, Carbon.of_order(order, cover), rng)
-    for imaging in (Imaging(noise=1), Imaging(amorphous=2, overlap=1), Imaging(defocus=25), Imaging(resolution=0.4)):
-        assert has_lattice(Field.of(photograph(specimen, imaging, rng), 0.055), "", 0.055)
-
-
-def test_real_soot_passes_only_near_its_own_scale(data):
-    grey = np.array(Image.open(data / "fringes" / "ExampleImage.tif").convert("L"), np.float32)
-    assert all(has_lattice(Field.of(grey, pixel), "", pixel) for pixel in (0.05, 0.0555, 0.06))
-    for pixel in (0.028, 0.111):
-        with pytest.raises(InputError, match=r"pixels of about 0\.05"):
-            has_lattice(Field.of(grey, pixel), "", pixel)
