@@ -1,8 +1,10 @@
 """Which columns of a table place its rows, and in what system. The names propose, and the values confirm."""
 
 import math
-import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import permutations
 
 import numpy as np
 import pyproj
@@ -10,18 +12,22 @@ import pyproj
 from ..engine import journal
 from ..engine.errors import InputError
 from ..geo import crs as systems
-from ..geo.fills import fills_in
-from ..geochemistry.axes import GEODETIC, Pair, could_be_places
-from ..geochemistry.cells import labels, read_numbers
-from ..geochemistry.names import words_of
+from ..geochemistry.axes import ACTUAL, EXACT, GEODETIC, MIXED, OTHER, PLANNED, UNSTATED, Pair, axis_of, could_be_places
+from ..geochemistry.names import Kind
+from .coordinates import joined_angle, numbers_of, signed_degrees, split_angles, wkt_points
 from .headers import Table, coordinate_pairs
+from .row_systems import RowSystems, datum_of, row_systems, utm_zone
 
 WGS84 = "EPSG:4326"
 # Surveys often run some way past the edge of a zone, and a country may use one zone throughout.
-NEAR_KM, FARTHEST_KM = 300, 1500
+EDGE_KM, NEAR_KM, FARTHEST_KM = 50, 300, 1500
 # Two pairs are one place when they differ by no more than two datums do.
 DATUM_METRES, ROUNDING_METRES = 500, 15
+SMALLEST_GRID_METRES = 10_000
 SAMPLE_ROWS = 2000
+
+# A column's numbers, from its position.
+type Coordinates = Callable[[int], np.ndarray]
 
 
 @dataclass
@@ -30,11 +36,14 @@ class Placement:
 
     x: str
     y: str
-    columns: tuple[int, int]
-    rank: int
+    pair: Pair
     places: np.ndarray
     crs: str | None
     doubts: list[str] = field(default_factory=list)
+
+    @property
+    def columns(self) -> tuple[int, int]:
+        return self.pair.east, self.pair.north
 
     @property
     def is_degrees(self) -> bool:
@@ -47,60 +56,124 @@ class Placement:
 def locate(table: Table, x: str, y: str, crs: str | None, decimal: str) -> Placement:
     """`crs` is the user's, and comes before the file's own."""
     crs = systems.usable(crs or table.crs)
-    pairs = coordinate_pairs(table.names, x, y)
-    if not pairs:
-        raise InputError(
-            f"Set X_FIELD and Y_FIELD to two of the columns of '{table.name}': {journal.listing(table.names, 40)}."
-        )
-    numbers = {place: _coordinate(table, place, decimal) for pair in pairs for place in (pair.east, pair.north)}
-    filled = [pair for pair in pairs if np.isfinite(numbers[pair.east] + numbers[pair.north]).any()]
-    if not filled:
-        first, second = table.names[pairs[0].east], table.names[pairs[0].north]
-        raise InputError(f"No row has numbers in both '{first}' and '{second}'. Coordinates must be decimal numbers.")
-    likely = [pair for pair in filled if (x and y) or could_be_places(numbers[pair.east], numbers[pair.north])]
-    if x and y and len(likely) > 1:
-        likely = [pair for pair in filled if could_be_places(numbers[pair.east], numbers[pair.north])]
-    if not likely:
-        first, second = table.names[filled[0].east], table.names[filled[0].north]
-        raise InputError(
-            f"The values of '{first}' and '{second}' are too unlike for coordinates. Set X_FIELD and Y_FIELD."
-        )
-    placements, refusals = [], []
-    for pair in (pair for pair in likely if pair.rank <= max(GEODETIC, likely[0].rank) or pair.names_degrees):
-        try:
-            placements.append(_placed(table, pair, np.column_stack([numbers[pair.east], numbers[pair.north]]), crs))
-        except InputError as error:
-            refusals.append(error)
-    if not placements:
-        raise refusals[0]
-    chosen = _choose(placements)
+    split = split_angles(table.columns, decimal)
+    # Minutes and seconds are no coordinates by themselves.
+    names = ["" if any(place in own for own in split.values()) else name for place, name in enumerate(table.names)]
+
+    @cache
+    def numbers(place: int) -> np.ndarray:
+        if place in split:
+            return joined_angle(table.columns[place], [table.columns[part] for part in split[place]], decimal)
+        return numbers_of(table.columns[place], decimal)
+
+    pairs = coordinate_pairs(names, x, y)
+    filled = [pair for pair in pairs if np.isfinite(numbers(pair.east) + numbers(pair.north)).any()]
+    likely = [pair for pair in filled if could_be_places(numbers(pair.east), numbers(pair.north))]
+    if x and y and len(filled) == 1:
+        likely = filled
+    if likely:
+        chosen = _truest(_placements(table, likely, numbers, crs))
+    elif not (x or y) and (unnamed := _by_wkt(table, crs) or _by_values(table, numbers, crs)):
+        chosen = unnamed
+    else:
+        raise _no_places(table, pairs, filled)
     for doubt in chosen.doubts:
         journal.warn(doubt)
     return chosen
 
 
-def _coordinate(table: Table, place: int, decimal: str) -> np.ndarray:
-    values = read_numbers(table.columns[place].cells, decimal).values
-    return np.where(fills_in(values) | ~(np.abs(values) < 1e30), np.nan, values)
+def _no_places(table: Table, pairs: list[Pair], filled: list[Pair]) -> InputError:
+    if not pairs:
+        return InputError(
+            f"Set X_FIELD and Y_FIELD to the coordinates of '{table.name}', or give SITES if it is a laboratory's "
+            f"certificate. Its columns are: {journal.listing(table.names, 40)}."
+        )
+    pair = (filled or pairs)[0]
+    both = f"'{table.names[pair.east]}' and '{table.names[pair.north]}'"
+    if filled:
+        return InputError(f"The values of {both} are too unlike for coordinates. Set X_FIELD and Y_FIELD.")
+    return InputError(f"No row has numbers in both {both}. Coordinates must be numbers, or degrees and minutes.")
+
+
+def _placements(table: Table, pairs: list[Pair], numbers: Coordinates, crs: str | None) -> list[Placement]:
+    """By the pairs that are plain enough to count."""
+    plainest = min((pair.rank for pair in pairs if pair.standing == UNSTATED), default=MIXED)
+    placements, refusals = [], []
+    for pair in pairs:
+        if pair.rank <= max(GEODETIC, plainest) or pair.names_degrees or pair.standing != UNSTATED:
+            try:
+                placements.append(_placed(table, pair, np.column_stack([numbers(pair.east), numbers(pair.north)]), crs))
+            except InputError as error:
+                refusals.append(error)
+    if not placements:
+        raise refusals[0]
+    return placements
+
+
+def _by_wkt(table: Table, crs: str | None) -> Placement | None:
+    found = {place: points for place, column in enumerate(table.columns) if (points := wkt_points(column))}
+    placements = [_placed(table, Pair(at, at, EXACT), places, crs or own) for at, (places, own) in found.items()]
+    return _choose(placements) if placements else None
+
+
+def _by_values(table: Table, numbers: Coordinates, crs: str | None) -> Placement | None:
+    """With no names to go by, the only two columns that fall in the area of a projected CRS."""
+    if not (crs and systems.parse(crs).is_projected and _area_of_use(crs)):
+        return None
+    middles = {}
+    for place, column in enumerate(table.columns):
+        if column.heading.kind == Kind.UNKNOWN or axis_of(column.name):
+            known = numbers(place)[np.isfinite(numbers(place))]
+            is_numbering = len(known) > 2 and (np.abs(np.diff(known)) == 1).all()
+            if len(known) and not is_numbering and abs(np.median(known)) > max(SMALLEST_GRID_METRES, 2 * known.std()):
+                middles[place] = np.median(known)
+    fitting = [
+        (east, north)
+        for east, north in permutations(middles, 2)
+        if _km_outside(np.array([middles[east], middles[north]]), crs, crs) < EDGE_KM
+    ]
+    if len(fitting) != 1:
+        return None
+    found = _placed(table, Pair(*fitting[0], OTHER), np.column_stack(list(map(numbers, fitting[0]))), crs)
+    found.doubts.append(
+        f"'{found.x}' and '{found.y}' are taken for the coordinates, since only they fit {systems.parse(crs).name}."
+    )
+    return found
 
 
 def _placed(table: Table, pair: Pair, places: np.ndarray, crs: str | None) -> Placement:
     east, north = table.columns[pair.east], table.columns[pair.north]
-    found = Placement(east.name, north.name, (pair.east, pair.north), pair.rank, places, crs)
+    if pair.names_degrees:
+        places = signed_degrees(table.columns, pair, places)
+    found = Placement(east.name, north.name, pair, places, crs)
+    names_degrees = pair.names_degrees or east.unit.lower().startswith("deg")
+    stated = row_systems(table.columns, found.columns, places, crs)
+    if stated and (len(stated.choices) > 1 or (stated.rows[np.isfinite(places).all(axis=1)] < 0).any()):
+        return _in_own_systems(found, stated, names_degrees)
+    if stated and not crs:
+        found.crs = stated.usual
+        journal.info(f"The CRS of '{found.x}' and '{found.y}' is that in {stated.source}.")
+    found = _fitted(found, names_degrees)
+    if stated and crs:
+        _check_against(found, stated)
+    return found
+
+
+def _fitted(found: Placement, names_degrees: bool) -> Placement:
+    """With degrees recognised, and the axes in the order that fits the CRS."""
+    crs, places = found.crs, found.places
     known = places[np.isfinite(places).all(axis=1) & places.any(axis=1)]
     middle = np.median(known, axis=0) if len(known) else np.zeros(2)
     could_be_degrees = np.abs(middle).max() <= 360 and np.abs(middle).min() <= 90
-    names_degrees = could_be_degrees and (pair.names_degrees or east.unit.lower().startswith("deg"))
+    names_degrees = could_be_degrees and names_degrees
     both = f"'{found.x}' and '{found.y}'"
     if crs is None:
-        if _zones(table, found) is not None:
-            raise InputError(f"'{table.name}' has samples in several UTM zones. Set CRS to one of those zones.")
         if not names_degrees:
             return replace(found, doubts=["No CRS was given, so the points have none."])
         crs, found.doubts = WGS84, [f"No CRS was given, so {both} are taken as degrees on WGS 84."]
     system = systems.parse(crs)
     if system.is_projected and could_be_degrees:
-        datum = _code(system.geodetic_crs)
+        datum = datum_of(crs)
         if names_degrees or min(_km_outside(order, datum, crs) for order in (middle, middle[::-1])) < NEAR_KM:
             found.doubts.append(f"{both} are degrees, so they are read on the datum of {system.name}.")
             found.crs = datum
@@ -119,11 +192,7 @@ def _placed(table: Table, pair: Pair, places: np.ndarray, crs: str | None) -> Pl
             f"{both}, near ({middle[0]:.7g}, {middle[1]:.7g}), {where} {system.name}. Set the right CRS, or none for "
             "a local grid."
         )
-    return found if found.is_degrees else _in_own_zones(table, found)
-
-
-def _code(system: pyproj.CRS | None) -> str:
-    return system.to_string() if system else WGS84
+    return found
 
 
 def _km_outside(place: np.ndarray, crs: str, area_of: str) -> float:
@@ -150,60 +219,59 @@ def _area_of_use(crs: str) -> systems.Bounds | None:
     return system.area_of_use.bounds if system.area_of_use else None
 
 
-def _utm_zone(crs: str | None) -> int | None:
-    """MGA and other national grids are UTM under another name."""
-    operation = systems.parse(crs).coordinate_operation if crs else None
-    values = {parameter.name: parameter.value for parameter in operation.params} if operation else {}
-    if (values.get("Scale factor at natural origin"), values.get("False easting")) != (0.9996, 500_000):
-        return None
-    zone = (float(values["Longitude of natural origin"]) + 183) / 6
-    return int(zone) if zone.is_integer() else None
+def _check_against(found: Placement, stated: RowSystems) -> None:
+    """The user's CRS is kept, unless the one that the table states puts the rows somewhere else altogether."""
+    theirs = replace(found, crs=stated.usual)
+    if _share_together(found, theirs, ROUNDING_METRES) > 0.5:
+        return
+    zone, given = utm_zone(theirs.crs), utm_zone(found.crs)
+    name = systems.parse(stated.usual).name
+    if zone and given and zone[0] != given[0]:
+        raise InputError(f"{stated.source} says zone {zone[0]}, but the CRS is of zone {given[0]}. Correct CRS.")
+    if _share_together(found, theirs, DATUM_METRES) < 0.5:
+        raise InputError(f"{stated.source} says {name}, which the CRS is not. Correct CRS, or give none.")
+    found.doubts.append(f"{stated.source} says {name}, but the rows are read on the datum of the CRS that was given.")
 
 
-def _zones(table: Table, found: Placement) -> np.ndarray | None:
-    """Each row's UTM zone, if a column gives any but the CRS's own. A column of ore zones is told by its values."""
-    own = _utm_zone(found.crs)
-    for column in table.columns:
-        words = "".join(words_of(column.name))
-        if (
-            not re.fullmatch(r"(utm|mga|amg|grid|map|gda\d*|nad\d*)?(zone|zon|zn)(no|num\w*)?|带号", words)
-            or words == "zn"
-        ):
-            continue
-        texts, rows = np.unique(labels(column.cells).astype(str), return_inverse=True)
-        numbers = [re.fullmatch(r"(?:utm|mga|amg|zone|[ _z])*(\d\d?)(?:\.0)? ?[a-z]*", text.lower()) for text in texts]
-        zones = np.array([int(number[1]) if number else 0 for number in numbers])[rows]
-        placed = (zones > 0) & np.isfinite(found.places).all(axis=1)
-        present = set(zones[placed].tolist())
-        if not present or max(present) > 60 or present == {own} or (not own and len(present) == 1):
-            continue
-        is_named = not words.startswith("zon")
-        if len(present) == 1:
-            if is_named or abs(min(present) - (own or 0)) == 1:
-                raise InputError(
-                    f"'{column.name}' says zone {min(present)}, but the CRS is of zone {own}. Correct CRS."
-                )
-            continue
-        # Zones of the map part their samples by most of a zone's width; zones of a deposit lie side by side.
-        is_wide = np.ptp(found.places[placed, 0]) > 100_000 and max(present) - min(present) < 12
-        if is_named or (is_wide and (not own or min(present) - 1 <= own <= max(present) + 1)):
-            return zones
-    return None
+def _in_own_systems(found: Placement, stated: RowSystems, names_degrees: bool) -> Placement:
+    """In the user's CRS, else the commonest. Rows that span more than three UTM zones are given in degrees."""
+    target = found.crs or stated.usual
+    zones = [zone[0] for crs in (target, *stated.choices) if (zone := utm_zone(crs))]
+    is_all_degrees = all(systems.parse(crs).is_geographic for crs in stated.choices)
+    if is_all_degrees or max((abs(zone - zones[0]) for zone in zones), default=0) > 1:
+        target = datum_of(target)
+    places = np.full_like(found.places, np.nan)
+    for number, crs in enumerate(stated.choices):
+        rows = stated.rows == number
+        own = _fitted(replace(found, places=found.places[rows], crs=crs, doubts=[]), names_degrees)
+        places[rows] = systems.transform(own.places, own.crs, target)
+        found.doubts += own.doubts
+    if unknown := int((np.isfinite(found.places).all(axis=1) & (stated.rows < 0)).sum()):
+        found.doubts.append(f"{unknown:,} row(s) have no known system in {stated.source}, so they cannot be placed.")
+    names = journal.listing((systems.parse(crs).name for crs in stated.choices), 20)
+    journal.info(f"Each row is read in its own system, by {stated.source}: {names}.")
+    return replace(found, places=places, crs=target)
 
 
-def _in_own_zones(table: Table, found: Placement) -> Placement:
-    if (zones := _zones(table, found)) is None:
-        return found
-    if not (found.crs and (own := _utm_zone(found.crs))):
-        raise InputError(f"'{table.name}' has samples in several UTM zones. Set CRS to one of those zones.")
-    # All zones have one shape, so a row is turned about the pole by the angle between the two.
-    datum = _code(systems.parse(found.crs).geodetic_crs)
-    degrees = systems.transform(found.places, found.crs, datum)
-    degrees[:, 0] += 6 * np.where(zones > 0, zones - own, np.nan)
-    is_near = np.abs(zones[zones > 0] - own).max() <= 1
-    places = np.where((zones == own)[:, None], found.places, systems.transform(degrees, datum, found.crs))
-    journal.info(f"Each row is read in its own UTM zone: {journal.listing(np.unique(zones[zones > 0]), 20)}.")
-    return replace(found, places=places) if is_near else replace(found, places=degrees, crs=datum)
+def _truest(placements: list[Placement]) -> Placement:
+    """Where a sample was taken comes before where it was planned. The others place only the rows that it does not."""
+    groups = [[own for own in placements if own.pair.standing == each] for each in (ACTUAL, UNSTATED, PLANNED)]
+    if groups[1] and groups[0]:
+        # Beside plain coordinates, a pair that is far from them is something else, such as a local grid.
+        plain = _choose(groups[1])
+        groups[0] = [own for own in groups[0] if _is_near(own, plain)]
+    groups = [group for group in groups if group]
+    chosen = _choose(groups[0])
+    for other in (other for group in groups[1:] for other in group if _is_near(other, chosen)):
+        completed = _completed(chosen, other)
+        if count := int(np.isfinite(completed.places[:, 0]).sum() - np.isfinite(chosen.places[:, 0]).sum()):
+            completed.doubts.append(f"{count:,} row(s) have only '{other.x}' and '{other.y}', and are placed by them.")
+        chosen = completed
+    return chosen
+
+
+def _is_near(first: Placement, second: Placement) -> bool:
+    return (first.crs is None) == (second.crs is None) and _share_together(first, second, DATUM_METRES) > 0.5
 
 
 def _choose(placements: list[Placement]) -> Placement:
@@ -225,11 +293,11 @@ def _choose(placements: list[Placement]) -> Placement:
                 f"'{check.y}' do. The degrees are used, on its datum."
             ]
         return check
-    return _plainest(sorted([grid, check], key=lambda each: each.rank))
+    return _plainest(sorted([grid, check], key=lambda each: each.pair.rank))
 
 
 def _plainest(placements: list[Placement]) -> Placement:
-    first, *others = (each for each in placements if each.rank <= max(GEODETIC, placements[0].rank))
+    first, *others = (each for each in placements if each.pair.rank <= max(GEODETIC, placements[0].pair.rank))
     for other in others:
         if (first.crs is None) != (other.crs is None) or _share_together(first, other, ROUNDING_METRES) < 0.98:
             raise InputError(

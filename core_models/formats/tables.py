@@ -12,6 +12,7 @@ from ..engine import journal
 from ..engine.errors import InputError
 from ..specs import defaults
 from ..specs.layer import TABLE_ENDINGS
+from .number_formats import has_telling_formats, shown
 
 DELIMITERS = (",", ";", "\t", "|", " ")
 HEADER_WITHIN = 100
@@ -47,11 +48,14 @@ def is_table(path: Path) -> bool:
     return ending(path) in TABLE_ENDINGS
 
 
-def layouts(path: Path, encoding: str, sheet: str = "") -> Iterator[Iterator[tuple[int, Row]]]:
-    """Each way to read the file as numbered rows, the likeliest first."""
+def layouts(path: Path, encoding: str, sheet: str = "", as_shown: bool = False) -> Iterator[Iterator[tuple[int, Row]]]:
+    """Each way to read the file as numbered rows, the likeliest first.
+
+    With `as_shown`, a workbook's numbers come with any <, > or unit that their cells' formats show.
+    """
     if path.suffix.lower() in (".xls", ".ods", ".xlsb"):
         raise InputError(f"Save '{path.name}' as .xlsx or CSV, which Gossan can read.")
-    return _sheets(path, sheet) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path, encoding)
+    return _sheets(path, sheet, as_shown) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path, encoding)
 
 
 def text_rows(rows: Iterator[tuple[int, Row]]) -> Iterator[tuple[int, list[str]]]:
@@ -99,7 +103,7 @@ def _splittings(path: Path, encoding: str) -> Iterator[Iterator[tuple[int, Row]]
     return map(rows, [*sorted(filter(steady_width, DELIMITERS[:-1]), key=steady_width, reverse=True), " "])
 
 
-def _sheets(path: Path, wanted: str) -> Iterator[Iterator[tuple[int, Row]]]:
+def _sheets(path: Path, wanted: str, as_shown: bool) -> Iterator[Iterator[tuple[int, Row]]]:
     import openpyxl
 
     try:
@@ -108,8 +112,12 @@ def _sheets(path: Path, wanted: str) -> Iterator[Iterator[tuple[int, Row]]]:
         raise InputError(f"'{path.name}' cannot be read as an Excel workbook: {error}") from error
     if wanted and wanted not in book.sheetnames:
         raise InputError(f"'{path.name}' has no sheet '{wanted}'. It has: {journal.listing(book.sheetnames)}.")
+    has_signs = as_shown and has_telling_formats(path)
     for sheet in [book[wanted]] if wanted else book.worksheets:
         sheet.reset_dimensions()
         if len(book.worksheets) > 1 and not wanted:
             journal.info(f"Looking in the sheet '{sheet.title}', one of {len(book.worksheets)}.")
-        yield enumerate(map(list, sheet.iter_rows(values_only=True)), 1)
+        if has_signs:
+            yield enumerate(([shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()), 1)
+        else:
+            yield enumerate(map(list, sheet.iter_rows(values_only=True)), 1)

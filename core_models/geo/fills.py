@@ -9,6 +9,8 @@ _WRITTEN = np.array([*(-value for value in NINES), *(value for value in NINES if
 _ROUNDED = _WRITTEN.astype(np.float32).astype(float)
 # A 32-bit float rounds 99999.999 to 100,000, which is an ordinary reading.
 STOCK_FILLS = np.union1d(_WRITTEN, _ROUNDED[(_ROUNDED % 10 != 0) | (np.abs(_ROUNDED) > 1e7)])
+# Dummies such as 1e30 and -1e32 are beyond any reading.
+HUGE = 1e20
 
 
 def is_stock_fill(values: np.ndarray) -> np.ndarray:
@@ -26,10 +28,10 @@ def stands_apart(fill: float, lowest: float, highest: float) -> bool:
 
 
 def fills_in(values: np.ndarray) -> np.ndarray:
-    """Which of the values are stock fills that stand apart from the rest."""
-    stock = is_stock_fill(values)
-    rest = values[~stock & np.isfinite(values)]
+    """Which of the values are huge, or are stock fills that stand apart from the rest."""
+    stock, huge = is_stock_fill(values), np.abs(values) >= HUGE
+    rest = values[~stock & ~huge & np.isfinite(values)]
     if not stock.any() or not rest.size:
-        return stock
+        return stock | huge
     lowest, highest = float(rest.min()), float(rest.max())
-    return np.isin(values, [fill for fill in np.unique(values[stock]) if stands_apart(fill, lowest, highest)])
+    return huge | np.isin(values, [fill for fill in np.unique(values[stock]) if stands_apart(fill, lowest, highest)])

@@ -42,7 +42,7 @@ def converted(values: np.ndarray, source: str, target: str) -> np.ndarray:
 
 
 def drop_fills(numbers: Numbers) -> None:
-    _drop(numbers, fills_in(numbers.values) | (np.abs(numbers.values) >= 1e30))
+    _drop(numbers, fills_in(numbers.values))
 
 
 def drop_limit_codes(numbers: Numbers) -> None:
@@ -50,10 +50,14 @@ def drop_limit_codes(numbers: Numbers) -> None:
 
 
 def _limit_codes(values: np.ndarray) -> np.ndarray:
-    """Among negative limits, some are codes instead: -99, -5555, or any that is far above the readings."""
+    """Among negative limits, some are codes instead: -9, -99, -5555, or any that is far above the readings."""
     usual, high = np.quantile(values[values > 0], [0.5, 0.95]) if (values > 0).any() else (0, np.inf)
+    # No method's limit is 9, unless limits vary from sample to sample and take the numbers round it too.
+    nines = () if np.isin(values, (-6, -7, -8, -11, -12)).any() else (9, 9.9, 9.99)
 
     def is_code(size: float) -> bool:
+        if round(size, 4) in nines:
+            return True
         is_one_digit_over = size > usual and re.fullmatch(r"(\d)\1{2,}", f"{size:.10g}")
         return bool(size > CODE_ABOVE_READINGS * high or is_one_digit_over or is_stock_fill(np.array(-size)))
 
@@ -84,6 +88,13 @@ def negatives_are_limits(values: np.ndarray) -> bool:
     step = np.diff(np.unique(values[np.isfinite(values)].astype(np.float32))).min(initial=np.inf)
     is_sparse = len(limits) < MOST_LIMIT_DENSITY * limits[-1] / step and counts.sum() > 3 * len(limits)
     return bool(len(limits) <= FEW_LIMITS or is_sparse)
+
+
+def is_one_small_limit(values: np.ndarray) -> bool:
+    """Loss on ignition is negative where a sample gains weight. Only a small round value that repeats is a limit."""
+    limits, counts = np.unique(-values[values < 0].round(6), return_counts=True)
+    is_round = len(limits) == 1 and limits[0] in (0.01, 0.05, 0.1) and counts[0] > 2
+    return bool(is_round and limits[0] <= values[values > 0].min(initial=np.inf) + 1e-6)
 
 
 def halve_limits(numbers: Numbers, with_negatives: bool, stated_limit: float) -> None:

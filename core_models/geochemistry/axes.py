@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -11,8 +12,11 @@ from .names import heading, words_of
 
 # Each row spells the two axes in one way. A pair belongs together when it keeps to one row.
 SPELLINGS = {
-    "degrees": ("longitude|long|lon|lng|经度", "latitude|lat|纬度"),
-    "compass": ("eastings?|east|e|东坐标|横坐标", "northings?|north|n|北坐标|纵坐标"),
+    "degrees": ("longitud[eo]?|long|lon|lng|долгота|经度", "latitud[eo]?|lat|широта|纬度"),
+    "compass": (
+        "eastings?|east|l?este|estn?|ost(?:lig|wert)?|rechtswert|ita|ew|e|восток|东坐标|横坐标",
+        "northings?|north|norte|nord(?:lig|wert)?|norr|hochwert|pohjoinen|ns|n|север|北坐标|纵坐标",
+    ),
     "letters": ("x", "y"),
 }
 # Words that say what kind of coordinate it is, and not that it is something else, as Compass and Velocity do.
@@ -20,36 +24,51 @@ _GEODETIC = re.compile(
     r"(?:utm|mga|amg|gda|agd|wgs|nad|etrs|sirgas|nztm|itm|bng|os|gk|gps|geo|map|proj|coord(?:inate)?s?|point|pos|loc|"
     r"dec(?:imal)?|zone|z|坐标|\d+)*"
 )
-_UNITS = re.compile(r"m|metres?|meters?|ft|feet|dd|deg(?:rees)?")
+_UNITS = re.compile(r"m|metres?|meters?|ft|feet|dd?|deg(?:rees)?")
+_SIDES = {
+    False: {"e": 1, "east": 1, "w": -1, "west": -1, "oeste": -1, "ouest": -1},
+    True: {"n": 1, "north": 1, "s": -1, "south": -1, "sur": -1, "sud": -1, "sul": -1},
+}
+_ACTUAL = re.compile(r"actual|act(?![a-z])|final|surveyed|measured|collected|real|asbuilt")
+_PLANNED = re.compile(r"plan(?!e)|prop|design|target|nominal|intended|theor")
 EXACT, GEODETIC, OTHER, MIXED = range(4)
+ACTUAL, UNSTATED, PLANNED = range(3)
 
 
 @dataclass(frozen=True)
 class Axis:
     is_north: bool
     spelling: str
-    rest: str  # the name without its axis and its unit
+    rest: str  # the name without its axis, its unit and its hemisphere
+    sign: int = 1  # -1 if the name says south or west
 
 
 @dataclass(frozen=True)
 class Pair:
-    """The positions of two columns. A lower `rank` is a plainer name."""
+    """The positions of two columns. A lower `rank` is a plainer name, and a lower `standing` a truer place."""
 
     east: int
     north: int
     rank: int
     names_degrees: bool = False
+    standing: int = UNSTATED
 
 
+@lru_cache(4096)
 def axis_of(name: str) -> Axis | None:
     if heading(name).unit or len(name) > 40:
         return None
+    # LATN, LONGW and LATDEG run the hemisphere or the unit into the name.
+    name = re.sub(r"(?i)\b(lat(?=(?:[nsd]|deg)\b)|long?(?=(?:[ewd]|deg)\b))", r"\1 ", name)
     words = [word for word in words_of(name) if not _UNITS.fullmatch(word)]
     for (spelling, axes), is_north in product(SPELLINGS.items(), (False, True)):
         for place, word in enumerate(words):
             # Shapefiles and fixed-width files run words together: LONGDD, EASTMGA56, UTM13N.
             if found := re.fullmatch(rf"({_GEODETIC.pattern})(?:{axes[is_north]})({_GEODETIC.pattern})(?:dd)?", word):
-                return Axis(is_north, spelling, "".join([*words[:place], found[1], found[2], *words[place + 1 :]]))
+                rest = [*words[:place], found[1], found[2], *words[place + 1 :]]
+                sides = _SIDES[is_north] if spelling == "degrees" else {}
+                sign = min((sides.get(other, 1) for other in rest), default=1)
+                return Axis(is_north, spelling, "".join(other for other in rest if other not in sides), sign)
     return None
 
 
@@ -63,7 +82,8 @@ def named_pairs(names: Sequence[str]) -> list[Pair]:
         is_geodetic = _GEODETIC.fullmatch(across.rest + up.rest)
         if (across.spelling, across.rest) == (up.spelling, up.rest):
             rank = EXACT if not across.rest else GEODETIC if is_geodetic else OTHER
-            pairs.append(Pair(east, north, rank, across.spelling == "degrees"))
+            standing = PLANNED if _PLANNED.search(up.rest) else ACTUAL if _ACTUAL.search(up.rest) else UNSTATED
+            pairs.append(Pair(east, north, rank, across.spelling == "degrees", standing))
         elif is_geodetic and (across.spelling == "degrees") == (up.spelling == "degrees"):
             pairs.append(Pair(east, north, MIXED, across.spelling == "degrees"))
     return sorted(pairs, key=lambda pair: pair.rank)

@@ -27,7 +27,7 @@ def named_by_unit(columns: Sequence[Column]) -> list[Column]:
     seen, named = set(), []
     for column in columns:
         if column.role == Role.CONCENTRATION:
-            unit = {"%": "pct", "g/t": "gpt", "oz/t": "opt"}.get(column.unit, column.unit)
+            unit = {"%": "pct", "g/kg": "gkg", "g/t": "gpt", "oz/t": "opt"}.get(column.unit, column.unit)
             parts = [column.name, column.method * (column.name in seen), unit * (not heading(column.name).unit)]
             seen.add(column.name)
             column = replace(column, name="_".join(filter(None, parts)))

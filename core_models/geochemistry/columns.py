@@ -13,7 +13,9 @@ from ..specs import defaults
 from . import assays
 from .axes import OTHER, axis_of, could_be_places, named_pairs
 from .cells import ABOVE, AMBIGUOUS, BELOW, BLANK, PLAIN, UNDETECTED, UNREADABLE, Numbers, labels, read_numbers
-from .names import Heading, Kind, heading
+from .doubtful_assays import holds_assays
+from .names import PH, Heading, Kind, heading
+from .qualifiers import qualified
 from .units import concentration_unit, factor
 
 # The field in which imported samples name their censored values, as in '<Au_ppb; >Cu_ppm'.
@@ -52,6 +54,10 @@ class Column:
         return heading(f"{self.name} {unit}" if unit and not heading(self.name).unit else self.name)
 
     @property
+    def stated_limit(self) -> float:
+        return self.limit if self.limit > 0 else self.heading.limit
+
+    @property
     def is_measured(self) -> bool:
         return self.role in (Role.CONCENTRATION, Role.MEASUREMENT)
 
@@ -85,10 +91,14 @@ def read_columns(
     require_choice("NEGATIVES", conventions.negatives, defaults.NEGATIVES)
     parsed = [_numbers(column, conventions) for column in columns]
     coordinates, censored = {*axes, *_coordinates(columns, parsed, places)}, _censored_names(columns)
+    assayed = [(own.heading, numbers) for own, numbers in zip(columns, parsed, strict=True) if numbers]
+    assayed = [(named, numbers) for named, numbers in assayed if named.analyte]
     roles = [
-        Role.COORDINATE if place in coordinates else _role(column, numbers, column.name in censored)
+        Role.COORDINATE if place in coordinates else _role(column, numbers, column.name in censored, assayed)
         for place, (column, numbers) in enumerate(zip(columns, parsed, strict=True))
     ]
+    results = [place for place, role in enumerate(roles) if _holds_results(columns[place].heading, role)]
+    columns = qualified(columns, parsed, results)
     has_measurements = bool({Role.CONCENTRATION, Role.MEASUREMENT} & set(roles))
     unexplained = Role.BOOKKEEPING if has_measurements and not conventions.takes_unexplained else Role.MEASUREMENT
     return [
@@ -99,7 +109,7 @@ def read_columns(
 
 def read_measurement(column: Column, conventions: Conventions) -> Column:
     """A column that the user chose, which is a measurement whatever its name."""
-    numbers = read_numbers(column.cells, conventions.decimal)
+    numbers = _parsed(column, column.cells, conventions)
     role = _role(column, numbers, False) if numbers.is_numeric else None
     read = _read(column, numbers, role if role == Role.CONCENTRATION else Role.MEASUREMENT, conventions)
     if read.unreadable and not numbers.is_numeric:
@@ -107,17 +117,34 @@ def read_measurement(column: Column, conventions: Conventions) -> Column:
     return read
 
 
+def _holds_results(named: Heading, role: Role | None) -> bool:
+    is_result = role == Role.MEASUREMENT and bool({"value", "result", "grade", "assay"} & {*named.words})
+    return role == Role.CONCENTRATION or is_result
+
+
+def _parsed(column: Column, cells: np.ndarray, conventions: Conventions) -> Numbers:
+    named = column.heading
+    is_assay = named.kind == Kind.ANALYTE and bool(named.unit or (named.is_surely_analyte and not axis_of(column.name)))
+    # A column of bare letters, such as N and L, qualifies an assay or answers a question.
+    is_assay = is_assay and any(re.search(r"\d", str(cell)) for cell in column.cells)
+    return read_numbers(cells, conventions.decimal, is_assay, column.stated_limit > 0)
+
+
 def _numbers(column: Column, conventions: Conventions) -> Numbers | None:
     """None for a column of text or of dates."""
     if column.cells.dtype.kind in "Mmb":
         return None
+    named = column.heading
+    is_plain_assay = named.kind == Kind.ANALYTE and not (named.mentions and named.other_words)
     # A sample spares a long column of names from being parsed whole.
-    some = read_numbers(column.cells[:: 1 + len(column.cells) // 1000], conventions.decimal)
-    if (some.kinds == UNREADABLE).sum() > max(20, 0.8 * len(some.kinds)):
+    some = _parsed(column, column.cells[:: 1 + len(column.cells) // 1000], conventions)
+    if not is_plain_assay and (some.kinds == UNREADABLE).sum() > max(20, 0.8 * len(some.kinds)):
         return None
-    numbers = some if len(some.kinds) == len(column.cells) else read_numbers(column.cells, conventions.decimal)
-    is_empty_assay = column.heading.kind == Kind.ANALYTE and not (numbers.kinds == UNREADABLE).any()
-    return numbers if numbers.is_numeric or is_empty_assay else None
+    numbers = some if len(some.kinds) == len(column.cells) else _parsed(column, column.cells, conventions)
+    has_values = np.isfinite(numbers.values).any()
+    if is_plain_assay and (UNREADABLE not in numbers.kinds or (has_values and not axis_of(column.name))):
+        return numbers
+    return numbers if numbers.is_numeric and (has_values or UNDETECTED not in numbers.kinds) else None
 
 
 def _coordinates(columns: Sequence[Column], parsed: Sequence[Numbers | None], places: np.ndarray | None) -> set[int]:
@@ -156,8 +183,10 @@ def _censored_names(columns: Sequence[Column]) -> set[str]:
     return {entry[1:] for note in notes for entry in note.split("; ")}
 
 
-def _role(column: Column, numbers: Numbers | None, was_censored: bool) -> Role | None:
-    """None for numbers that neither the name nor the values explain."""
+def _role(
+    column: Column, numbers: Numbers | None, was_censored: bool, assayed: Sequence[tuple[Heading, Numbers]] = ()
+) -> Role | None:
+    """None for numbers that neither the name nor the values explain. `assayed` are the table's likely assays."""
     named = column.heading
     if named.kind == Kind.IDENTIFIER:
         return Role.IDENTIFIER
@@ -168,19 +197,27 @@ def _role(column: Column, numbers: Numbers | None, was_censored: bool) -> Role |
         return Role.IDENTIFIER if len(set(some)) > max(2, 0.9 * len(some)) else Role.CATEGORY
     if named.kind == Kind.MEASUREMENT:
         return Role.MEASUREMENT
+    if named.analyte and assayed and not was_censored and not holds_assays(named, numbers, assayed):
+        return Role.IDENTIFIER if _is_serial(numbers.values) else None
     if named.kind == Kind.ANALYTE:
         # With no unit and many negatives, an element's column holds logarithms or scores.
         is_signed = not named.unit and not assays.negatives_are_limits(numbers.values)
         return Role.MEASUREMENT if is_signed else Role.CONCENTRATION
-    if was_censored or numbers.units.size or np.isin(numbers.kinds, (BELOW, ABOVE, UNDETECTED)).any():
+    # Recoveries and slopes are in percent too.
+    has_unit = not np.isin(numbers.units, ("", "%")).all()
+    if was_censored or has_unit or np.isin(numbers.kinds, (BELOW, ABOVE, UNDETECTED)).any():
         return Role.CONCENTRATION
-    is_serial = len(numbers.values) > 5 and (np.diff(np.sort(numbers.values)) == 1).all()
-    return Role.IDENTIFIER if is_serial else None
+    return Role.IDENTIFIER if _is_serial(numbers.values) else None
+
+
+def _is_serial(values: np.ndarray) -> bool:
+    return len(values) > 5 and bool((np.diff(np.sort(values)) == 1).all())
 
 
 def _read(column: Column, numbers: Numbers | None, role: Role, conventions: Conventions) -> Column:
     is_measured = role in (Role.CONCENTRATION, Role.MEASUREMENT)
-    if numbers is None or not (is_measured or role == Role.COORDINATE):
+    # Degrees and minutes stay text.
+    if numbers is None or not (is_measured or (role == Role.COORDINATE and UNREADABLE not in numbers.kinds)):
         return replace(column, cells=_kept_as_written(column, numbers, role, conventions.decimal), role=role)
     if (doubtful := np.flatnonzero(numbers.kinds == AMBIGUOUS)).size:
         raise InputError(
@@ -193,12 +230,12 @@ def _read(column: Column, numbers: Numbers | None, role: Role, conventions: Conv
     unit = named.unit or (conventions.unit if role == Role.CONCENTRATION else "")
     unit = assays.to_one_unit(column.name, numbers, unit)
     assays.drop_fills(numbers)
-    if "ph" in named.words and named.kind == Kind.MEASUREMENT:
+    if named.has(PH) and named.kind == Kind.MEASUREMENT:
         assays.drop_impossible_ph(numbers)
     has_limits = _has_negative_limits(named, role, numbers.values, conventions.negatives)
     if has_limits:
         assays.drop_limit_codes(numbers)
-    assays.halve_limits(numbers, has_limits, column.limit)
+    assays.halve_limits(numbers, has_limits, column.stated_limit)
     example = next((str(cell) for cell in column.cells[numbers.kinds == UNREADABLE]), "")
     return replace(column, cells=numbers.values, unit=unit, role=role, kinds=numbers.kinds, unreadable=example)
 
@@ -206,6 +243,8 @@ def _read(column: Column, numbers: Numbers | None, role: Role, conventions: Conv
 def _has_negative_limits(named: Heading, role: Role, values: np.ndarray, negatives: str) -> bool:
     if negatives == "values" or not (values < 0).any():
         return False
+    if named.analyte == "LOI":
+        return assays.is_one_small_limit(values)
     if role == Role.CONCENTRATION:
         return negatives == "detection_limit" or assays.negatives_are_limits(values)
     could_be_assay = role == Role.MEASUREMENT and (named.kind == Kind.UNKNOWN or {"grade", "assay"} & {*named.words})

@@ -11,7 +11,7 @@ from ..formats.gdf2 import companion, read_gdf2
 from ..formats.headers import Table, read_certificate, read_located_table
 from ..formats.long_tables import widened
 from ..formats.tables import ending, is_table
-from ..formats.xyz import read_xyz
+from ..formats.xyz import read_xyz, with_line_headings
 from ..geo.vectors import Features
 from ..specs import defaults
 from ..specs.geochemistry import AssayTables
@@ -21,7 +21,7 @@ from . import certificates, repeats
 from .cells import factorised, labels
 from .changes import report_changes, report_roles, unmeasured
 from .columns import Column, Conventions, Role, read_columns
-from .importing import ImportedPoints, located_points, usual_mark
+from .importing import ImportedPoints, is_depth, located_points, usual_mark
 from .names import heading
 
 
@@ -56,7 +56,7 @@ def import_lines(given: LineFile) -> ImportedPoints:
     elif path.suffix.lower() in (".dfn", ".dat") and companion(path, ".dfn"):
         written = read_gdf2(path, given.encoding)
     else:
-        written = read_located_table(path, given.x_field, given.y_field, given.encoding)
+        written = with_line_headings(read_located_table(path, given.x_field, given.y_field, given.encoding))
     journal.progress(0.4)
     conventions = Conventions("values", usual_mark(written, given.decimal_mark), takes_unexplained=True)
     points = located_points(written, given.x_field, given.y_field, given.crs, conventions)
@@ -103,7 +103,7 @@ def _sites(source: Source, given: AssayTables) -> ImportedPoints:
 
 def _gather_long_rows(points: ImportedPoints) -> None:
     points.columns = certificates.named_by_unit(repeats.one_field_each(points.columns))
-    numbers = [labels(column.cells) for column in points.columns if column.role == Role.IDENTIFIER]
+    numbers = [labels(column.cells) for column in points.columns if column.role == Role.IDENTIFIER or is_depth(column)]
     samples = factorised(zip(*points.places.T.tolist(), *numbers, strict=True))[1]
     points.keep(repeats.fold_rows(samples, points.columns) == np.arange(len(samples)))
 

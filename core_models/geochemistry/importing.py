@@ -11,6 +11,7 @@ from ..formats.csv_output import save_table
 from ..formats.headers import Table
 from ..formats.locating import locate
 from ..formats.naming import distinct
+from ..formats.summary_rows import summary_rows
 from ..geo import crs as systems
 from ..geo import vectors
 from ..geo.points import bounds_of
@@ -20,7 +21,7 @@ from . import repeats
 from .cells import ABOVE, BELOW, decimal_mark, factorised, labels
 from .changes import Change, changes_in
 from .columns import CENSORED, Column, Conventions, Role, read_columns
-from .names import Kind
+from .names import DEPTH, Kind
 
 CHANGE_COLUMNS = ["field", "change", "count", "detail"]
 MARK_SAMPLE_ROWS = 300
@@ -78,6 +79,7 @@ class ImportedPoints:
             return
         places = systems.unwrapped(self.places, self.crs)
         sites = merge_groups(systems.transform(places, self.crs, systems.metric(self.crs, bounds_of(places))))
+        sites = self._parted_by_depth(sites)
         concentrations = {column.name: column.cells for column in self.columns if column.role == Role.CONCENTRATION}
         if apart := repeats.disagreements(sites, concentrations):
             entries = [
@@ -95,6 +97,22 @@ class ImportedPoints:
         self.note_rows("sample(s) averaged with an earlier one at the same place", ~is_first)
         self.columns = [repeats.averaged(column, groups) if column.is_measured else column for column in self.columns]
         self.keep(is_first)
+
+    def _parted_by_depth(self, sites: np.ndarray) -> np.ndarray:
+        """The intervals of one hole are different samples, and no repeats."""
+        if sites.max() + 1 == len(sites):
+            return sites
+        depths = [column for column in self.columns if is_depth(column)] or repeats.intervals(sites, self.columns)
+        if not depths:
+            return sites
+        parted = factorised(zip(sites.tolist(), *(labels(column.cells) for column in depths), strict=True))[1]
+        first = np.unique(parted, return_index=True)[1]
+        if holes := int((np.bincount(sites[first]) > 1).sum()):
+            journal.warn(
+                f"{holes:,} place(s) have samples at several depths, by {journal.listing(own.name for own in depths)}. "
+                "All are kept. Kriging averages the samples at a place, so filter the layer first to map one depth."
+            )
+        return parted
 
     def fields(self) -> dict[str, np.ndarray]:
         columns = [(column.name, column.cells) for column in self.columns]
@@ -116,6 +134,10 @@ class ImportedPoints:
         return np.array([note[2:] or None for note in notes], object) if notes.any() else None
 
 
+def is_depth(column: Column) -> bool:
+    return not column.is_measured and column.heading.has(DEPTH)
+
+
 def _tells_batches_apart(column: Column) -> bool:
     words = set(column.heading.words)
     is_origin = bool(words & {"year", "lab", "laboratory", "method", "medium", "media", "type", "horizon", "fraction"})
@@ -126,8 +148,10 @@ def located_points(table: Table, x: str, y: str, crs: str | None, conventions: C
     """The rows that have a place, with their columns read."""
     placement = locate(table, x, y, crs, conventions.decimal)
     system = systems.parse(placement.crs).name if placement.crs else "no CRS"
-    journal.info(f"The places are in '{placement.x}' and '{placement.y}', with {system}.")
-    is_placed = np.isfinite(placement.places).all(axis=1)
+    names = " and ".join(f"'{name}'" for name in dict.fromkeys((placement.x, placement.y)))
+    journal.info(f"The places are in {names}, with {system}.")
+    is_summary = summary_rows(table, placement.places, conventions.decimal)
+    is_placed = np.isfinite(placement.places).all(axis=1) & ~is_summary
     # Rows of totals and repeated headers have no place, and must not sway what a column is taken for.
     placed, places = table.take(is_placed), placement.places[is_placed]
     columns = read_columns(placed.columns, conventions, places, placement.columns)
@@ -135,7 +159,8 @@ def located_points(table: Table, x: str, y: str, crs: str | None, conventions: C
     if not is_placed.all():
         written = [replace(own, role=read.role) for own, read in zip(table.columns, columns, strict=True)]
         whole = ImportedPoints(placement.places, placement.crs, written, table.lines, points.changes)
-        whole.note_rows("row(s) without coordinates, left out", ~is_placed)
+        whole.note_rows("row(s) without coordinates, left out", ~is_placed & ~is_summary)
+        whole.note_rows("row(s) of means or totals, left out", is_summary)
     points.drop_strays()
     return points
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -94,6 +95,16 @@ def fold_rows(samples: np.ndarray, columns: Sequence[Column]) -> np.ndarray:
     for column, own_values, own_kinds in zip(measured, values.T, kinds.T, strict=True):
         column.cells, column.kinds = own_values, own_kinds
     return targets
+
+
+def intervals(sites: np.ndarray, columns: Sequence[Column]) -> list[Column]:
+    """Under any names, two columns are the top and base of intervals when a site's next row starts where one ends."""
+    follows = np.flatnonzero(sites[1:] == sites[:-1])
+    numeric = [own for own in columns if own.role == Role.BOOKKEEPING and own.cells.dtype.kind in "if"]
+    for top, base in pairwise(numeric if len(follows) else ()):
+        if ((top.cells[follows + 1] == base.cells[follows]) & (base.cells > top.cells)[follows]).mean() > 0.5:
+            return [top, base]
+    return []
 
 
 def disagreements(groups: np.ndarray, columns: dict[str, np.ndarray]) -> dict[int, str]:

@@ -112,7 +112,7 @@ def test_every_change_is_in_the_table(tmp_path):
     ("text", "message"),
     [
         (CLEAN.replace("12.5", "12,5"), "Line 2 .* 7 values under 6"),
-        (CLEAN.replace("Easting", "Across"), "Set X_FIELD and Y_FIELD"),
+        (CLEAN.replace("Easting", "Across").replace(",495", ",9495"), "Set X_FIELD and Y_FIELD"),
         (CLEAN.replace("basalt", '"basalt'), "quotation mark"),
         (CLEAN.splitlines()[0], "No row has numbers"),
         ("", "is empty"),
