@@ -15,6 +15,7 @@ THINNING_SIDES = (160, 400)
 GAP_SIDE = 256
 # Gaps enclosed by samples are filled to this many times the usual reach.
 GAP_REACH = 4
+OUTSIDE, INSIDE, ON_EDGE = range(3)
 MERGE_METRES = 0.05
 MAX_STRAY_SHARE = 0.02
 
@@ -97,14 +98,28 @@ class Coverage:
         self.reach = max_distance or reach or usual_reach(points)
         self.corner = points.min(axis=0) - self.reach
         self.step = (np.ptp(points, axis=0).max() + 2 * self.reach) / GAP_SIDE
-        self.enclosed = np.zeros((GAP_SIDE, GAP_SIDE), bool)
+        # A coarse grid of squares settles most targets without a search.
+        probes = self.corner + (np.indices((GAP_SIDE, GAP_SIDE)).reshape(2, -1).T + 0.5) * self.step
+        slack = 0.71 * self.step  # just over half a square's diagonal
+        distances = nearest.distances(probes, GAP_REACH * self.reach + slack).reshape(GAP_SIDE, GAP_SIDE)
+        limits = np.full(distances.shape, float(self.reach))
         if max_distance is None:
-            probes = self.corner + (np.indices(self.enclosed.shape).reshape(2, -1).T + 0.5) * self.step
-            near = np.isfinite(self.nearest.distances(probes, self.reach)).reshape(self.enclosed.shape)
-            self.enclosed = ndimage.binary_erosion(ndimage.binary_fill_holes(near), np.ones((3, 3)))
+            enclosed = ndimage.binary_erosion(ndimage.binary_fill_holes(distances <= self.reach), np.ones((3, 3)))
+            limits[enclosed] *= GAP_REACH
+        states = np.select([distances + slack <= limits, distances - slack > limits], [INSIDE, OUTSIDE], ON_EDGE)
+        # One more ring holds targets at exactly the reach, and a second all that are further out.
+        self.states = np.pad(np.pad(states.astype(np.int8), 1, constant_values=ON_EDGE), 1, constant_values=OUTSIDE)
+        self.limits = np.pad(limits, 2, constant_values=self.reach)
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
-        targets = np.nan_to_num(targets, nan=1e15, posinf=1e15, neginf=1e15)
-        distances = self.nearest.distances(targets, GAP_REACH * self.reach)
-        squares = ((targets - self.corner) / self.step).clip(0, GAP_SIDE - 1).astype(int)
-        return (distances <= self.reach) | (np.isfinite(distances) & self.enclosed[*squares.T])
+        # fmin puts a target without coordinates in the outer ring.
+        columns, rows = (
+            np.fmin((axis - corner) / self.step + 2, GAP_SIDE + 3).clip(0).astype(int)
+            for axis, corner in zip(targets.T, self.corner, strict=True)
+        )
+        squares = columns * len(self.states) + rows
+        states = self.states.take(squares)
+        covered, unsure = states == INSIDE, np.flatnonzero(states == ON_EDGE)
+        distances = self.nearest.distances(targets[unsure], GAP_REACH * self.reach)
+        covered[unsure] = distances <= self.limits.take(squares[unsure])
+        return covered

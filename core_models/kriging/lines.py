@@ -36,24 +36,20 @@ FADE_POINTS, FADE_SPACINGS = 12, (0.8, 1.6)
 LEADING_SHARE, MODEST_SQUARES = 0.25, 300_000
 
 
-def line_spacing(points: np.ndarray) -> float:
-    """The spacing that a grid of these readings should resolve."""
-    return _leading_spacing(points, _blocks(points))
+class LineLayout:
+    """The blocks of a survey, closest lines first, and the `spacing` that a grid of it should resolve."""
 
-
-def _blocks(points: np.ndarray) -> list[Block]:
-    if not (blocks := line_blocks(points)):
-        raise InputError("The readings lie along a single line, which cannot be gridded.")
-    return blocks
-
-
-def _leading_spacing(points: np.ndarray, blocks: list[Block]) -> float:
-    shares, area = np.cumsum([len(block.members) for block in blocks]) / len(points), np.ptp(points, axis=0).prod()
-    return next(
-        spacing
-        for (spacing, _), share in zip(blocks, shares, strict=True)
-        if share >= LEADING_SHARE or area <= MODEST_SQUARES * spacing**2
-    )
+    def __init__(self, points: np.ndarray) -> None:
+        self.points, self.blocks = points, line_blocks(points)
+        if not self.blocks:
+            raise InputError("The readings lie along a single line, which cannot be gridded.")
+        shares = np.cumsum([len(block.members) for block in self.blocks]) / len(points)
+        area = np.prod([np.ptp(axis) for axis in points.T])
+        self.spacing = next(
+            block.spacing
+            for block, share in zip(self.blocks, shares, strict=True)
+            if share >= LEADING_SHARE or area <= MODEST_SQUARES * block.spacing**2
+        )
 
 
 class Neighbourhoods:
@@ -73,17 +69,17 @@ class Neighbourhoods:
             return near
         # The sparse points among the nearest are the first that the second search finds.
         repeats = self.is_sparse[near].sum(axis=1, keepdims=True)
-        far = self.sparse[self.nearest_sparse(targets, self.far + repeats.max())]
-        return np.hstack([near, np.take_along_axis(far, repeats + np.arange(self.far), axis=1)])
+        far = self.nearest_sparse(targets, self.far + repeats[:, 0])
+        return np.hstack([near, self.sparse[np.take_along_axis(far, repeats + np.arange(self.far), axis=1)]])
 
 
 class LineKriging:
     """Kriges each block of lines at its own spacing, and blends the blocks where they meet."""
 
     def __init__(
-        self, points: np.ndarray, values: np.ndarray, lines: np.ndarray | None = None, max_distance: float | None = None
+        self, layout: LineLayout, values: np.ndarray, lines: np.ndarray | None = None, max_distance: float | None = None
     ) -> None:
-        blocks = _blocks(points)
+        points, blocks = layout.points, layout.blocks
 
         def prepare(block: Block) -> BlockKriging:
             if len(blocks) == 1:
@@ -96,24 +92,24 @@ class LineKriging:
             labels = None if lines is None else lines[used]
             return BlockKriging(points[used], values[used], labels, block.spacing, own[used], max_distance)
 
-        self.spacing, self.blocks = _leading_spacing(points, blocks), journal.staged_map(prepare, blocks)
+        self.spacing, self.blocks = layout.spacing, journal.staged_map(prepare, blocks)
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
         """(estimate or relative variance, 1, target), NaN far from the lines."""
-        if len(self.blocks) == 1:
-            return self.blocks[0](targets)
-        total, weights, unclaimed = np.zeros((2, 1, len(targets))), np.zeros(len(targets)), np.ones(len(targets))
+        total, weights = np.zeros((2, 1, len(targets))), np.zeros(len(targets))
+        # The share of each target's weight that closer lines have left for wider ones.
+        remaining = np.ones(len(targets))
         for block in self.blocks:
-            wanted = np.flatnonzero(unclaimed)
-            result = block(targets[wanted])
-            covered = np.isfinite(result[0, 0])
-            wanted, result = wanted[covered], result[..., covered]
-            claim = 1.0 if block is self.blocks[-1] else block.claim(targets[wanted])
-            # Where no block has a claim, the widest lines that reach there decide.
-            weight = unclaimed[wanted] * (claim + 1e-6 * (block.spacing / self.blocks[-1].spacing) ** 2)
-            total[..., wanted] += weight * result
+            wanted = np.flatnonzero(block.covers(targets) & (remaining > 0))
+            if not len(wanted):
+                continue
+            places = targets[wanted]
+            share = 1.0 if block is self.blocks[-1] else block.blend_weight(places)
+            # Where every block's share is zero, the widest lines that reach there decide.
+            weight = remaining[wanted] * (share + 1e-6 * (block.spacing / self.blocks[-1].spacing) ** 2)
+            total[..., wanted] += weight * block.estimate(places)
             weights[wanted] += weight
-            unclaimed[wanted] *= 1 - claim
+            remaining[wanted] *= 1 - share
         with np.errstate(invalid="ignore"):
             return (total / weights).astype(np.float32)
 
@@ -171,26 +167,25 @@ class BlockKriging:
         errors = LeaveOut(self.points, checked, neighbours).errors(self.values[0], candidates)
         return candidates[int(errors.mean(axis=1).argmin())]
 
-    def _krige(self, targets: np.ndarray, along_strike: bool) -> np.ndarray:
-        result = np.full((2, 1, len(targets)), np.nan, np.float32)
-        if (near := self.coverage(targets)).any():
-            targets = targets[near]
-            local = self._stretches(targets) if along_strike else None
-            result[..., near] = krige_from(
-                self.points, self.values, [self.variogram], targets, self.neighbourhoods(targets), local
-            )
-        return result
+    def _krige(self, targets: np.ndarray, local_stretches: np.ndarray | None = None) -> np.ndarray:
+        neighbours = self.neighbourhoods(targets)
+        return krige_from(self.points, self.values, [self.variogram], targets, neighbours, local_stretches)
 
     def _find_strike(self) -> None:
         """The structure tensor of a first, isotropic grid."""
         extent = self.points.max(axis=0)
         self.step = max(self.spacing / STRIKE_CELLS, np.sqrt(extent.prod() / MAX_STRIKE_CELLS))
         shape = (extent // self.step + 2).astype(int)
-        chunks = np.array_split(np.indices(shape).reshape(2, -1).T * self.step, 1 + shape.prod() // CHUNK)
-        parts = threaded(lambda chunk: self._krige(chunk, False)[0, 0], chunks)
-        east, north = np.nan_to_num(
-            np.gradient(np.concatenate(list(journal.counted(parts, len(chunks)))).reshape(shape))
-        )
+        surface = np.full(shape, np.nan, np.float32)
+
+        def fill(columns: np.ndarray) -> None:
+            targets = np.stack(np.meshgrid(columns * self.step, np.arange(shape[1]) * self.step, indexing="ij"), -1)
+            if (near := self.coverage(targets.reshape(-1, 2)).reshape(targets.shape[:2])).any():
+                surface[columns[0] : columns[-1] + 1][near] = self._krige(targets[near])[0, 0]
+
+        chunks = np.array_split(np.arange(shape[0]), min(1 + shape.prod() // CHUNK, shape[0]))
+        list(journal.counted(threaded(fill, chunks), len(chunks)))
+        east, north = (np.where(np.isnan(slope), 0, slope) for slope in np.gradient(surface))
         # Weighing by slope rather than its square keeps one strong anomaly from turning its surroundings.
         slope = np.maximum(np.hypot(east, north), 1e-20)
         terms = (east * east - north * north) / slope, 2 * east * north / slope, slope
@@ -208,11 +203,16 @@ class BlockKriging:
         points = self.points[self.own]
         return Nearest(points[thinned(points, self.spacing)])
 
-    def claim(self, targets: np.ndarray) -> np.ndarray:
+    def blend_weight(self, targets: np.ndarray) -> np.ndarray:
         """1 among the block's lines, falling to 0 outside them."""
         targets, sparse = targets - self.origin, self.sparse_own
         centres = sparse.points[sparse(targets, min(FADE_POINTS, len(sparse.points)))].mean(axis=1)
         return np.interp(np.hypot(*(centres - targets).T) / self.spacing, FADE_SPACINGS, (1, 0))
 
-    def __call__(self, targets: np.ndarray) -> np.ndarray:
-        return self._krige(targets - self.origin, True)
+    def covers(self, targets: np.ndarray) -> np.ndarray:
+        return self.coverage(targets - self.origin)
+
+    def estimate(self, targets: np.ndarray) -> np.ndarray:
+        """(estimate or relative variance, 1, target) at targets that the block covers."""
+        targets = targets - self.origin
+        return self._krige(targets, self._stretches(targets))

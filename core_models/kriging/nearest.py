@@ -35,8 +35,11 @@ class Nearest:
         self.places = np.vstack([np.nan_to_num(places, nan=NOWHERE), factors[self.owners]])
         self.boxes = np.nan_to_num(np.hstack(boxes).T.copy(), nan=NOWHERE)
 
-    def __call__(self, targets: np.ndarray, count: int) -> np.ndarray:
-        """(target, count) indices, nearest first. There must be that many points, and no penalty below 1."""
+    def __call__(self, targets: np.ndarray, count: int | np.ndarray) -> np.ndarray:
+        """(target, count) indices, nearest first. There must be that many points, and no penalty below 1.
+
+        With a count for each target, the rest of its row is undefined.
+        """
         return self._search(targets, count, NOWHERE / 10)[0]
 
     def distances(self, targets: np.ndarray, limit: float) -> np.ndarray:
@@ -44,10 +47,11 @@ class Nearest:
         found, squares = self._search(targets, 1, limit * (1 + TIE))
         return np.where(found[:, 0] < 0, np.inf, np.sqrt(squares))
 
-    def _search(self, targets: np.ndarray, count: int, limit: float) -> tuple[np.ndarray, np.ndarray]:
-        found, squares = np.empty((len(targets), count), np.int64), np.empty(len(targets))
+    def _search(self, targets: np.ndarray, count: int | np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarray]:
+        counts = np.full(len(targets), count, np.int64)
+        found, squares = np.empty((len(targets), np.max(count)), np.int64), np.empty(len(targets))
         targets = np.ascontiguousarray(targets, float)
-        _search(self.places, self.owners, self.boxes, targets, float(limit) ** 2, found, squares)
+        _search(self.places, self.owners, self.boxes, targets, counts, float(limit) ** 2, found, squares)
         return found, squares
 
 
@@ -79,14 +83,16 @@ def _search(
     owners: np.ndarray,
     boxes: np.ndarray,
     targets: np.ndarray,
+    counts: np.ndarray,
     limit: float,
     found: np.ndarray,
     nearest: np.ndarray,
 ) -> None:
-    count, leaves = found.shape[1], len(boxes) // 2
+    most, leaves = found.shape[1], len(boxes) // 2
+    count = 0
     size = len(owners) // leaves
     # One spare entry takes the point that drops out.
-    squares, slots = np.empty(count + 1), np.full(count + 1, -1)
+    squares, slots = np.empty(most + 1), np.full(most + 1, -1)
     held, waiting, gaps = np.zeros(len(owners), np.bool_), np.empty(64, np.int64), np.empty(64)
     for target in range(len(targets)):
         x, y, kept = targets[target, 0], targets[target, 1], 0
@@ -98,6 +104,9 @@ def _search(
                 if square < limit:
                     _insert(squares, slots, owners, kept, square, slot)
                     kept += 1
+        count = counts[target]
+        for entry in range(count, kept):
+            held[slots[entry]] = False
         for entry in range(kept, count):
             squares[entry], slots[entry] = limit, -1
         bound, depth = squares[count - 1] * (1 + TIE), 1

@@ -10,14 +10,14 @@ from ..geo.points import Points
 from ..geo.rasters import Target
 from ..geochemistry.columns import Column, Conventions, read_measurement
 from ..kriging.gridding import write_estimates
-from ..kriging.lines import LineKriging, line_spacing
+from ..kriging.lines import LineKriging, LineLayout
 from ..specs.layer import Extent, Source
 
 CELLS_PER_SPACING = 4
 
 
 def cell_for_lines(places: np.ndarray) -> float:
-    return line_spacing(places) / CELLS_PER_SPACING
+    return LineLayout(places).spacing / CELLS_PER_SPACING
 
 
 def grid_readings(
@@ -32,7 +32,19 @@ def grid_readings(
     max_distance: float | None = None,
 ) -> float:
     """Write the grid, and give the line spacing in metres."""
-    grid, name = readings.output_grid(cell_size, extent, template, cell_for_lines), readings.features.field(field)
+    layout: LineLayout | None = None
+
+    def layout_of(places: np.ndarray) -> LineLayout:
+        """Finding it is slow, and the cell size and the kriging usually ask about the same places."""
+        nonlocal layout
+        if layout is None or not np.array_equal(layout.points, places):
+            layout = LineLayout(places)
+        return layout
+
+    grid = readings.output_grid(
+        cell_size, extent, template, lambda places: layout_of(places).spacing / CELLS_PER_SPACING
+    )
+    name = readings.features.field(field)
     column = read_measurement(Column(name, readings.features.columns[name][readings.rows]), Conventions("values"))
     known = np.isfinite(column.cells)
     if known.sum() < 3 or not np.ptp(column.cells[known]):
@@ -42,7 +54,7 @@ def grid_readings(
     crs = systems.metric(grid.crs, grid.bounds)
     lines = readings.features.texts(line_field)[readings.rows][known] if line_field else None
     with journal.stage(0.05, 0.4):
-        kriging = LineKriging(readings.metres(crs)[known], column.cells[known], lines, max_distance)
+        kriging = LineKriging(layout_of(readings.metres(crs)[known]), column.cells[known], lines, max_distance)
     spacings = " and ".join(f"{block.spacing:,.0f} m" for block in kriging.blocks)
     journal.info(f"Lines are about {spacings} apart{', in different blocks' * (len(kriging.blocks) > 1)}.")
     if not (cell_size or template) and (closest := kriging.blocks[0].spacing) < kriging.spacing:

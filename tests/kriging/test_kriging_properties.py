@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial import KDTree
 
 from gossan.core_models.geochemistry.columns import Column
+from gossan.core_models.kriging.coverage import Coverage
 from gossan.core_models.kriging.nearest import Nearest
 from gossan.core_models.kriging.survey import SurveyKriging, prepare_fields
 from gossan.core_models.kriging.variogram import parse_variogram
@@ -90,3 +91,19 @@ def test_neighbours_are_those_that_scipy_finds(points, rng):
     np.testing.assert_allclose(
         Nearest(points).distances(targets, 333), np.where(expected[:, 0] > 333, np.inf, expected[:, 0])
     )
+
+
+def test_each_target_can_have_its_own_number_of_neighbours(points, rng):
+    targets = cells_among(points, rng)
+    counts, nearest = rng.integers(1, 20, len(targets)), Nearest(points)
+    wanted = np.arange(counts.max()) < counts[:, None]
+    np.testing.assert_array_equal(nearest(targets, counts)[wanted], nearest(targets, counts.max())[wanted])
+
+
+@pytest.mark.parametrize("share", [0.002, 0.05, 2])
+def test_coverage_ends_exactly_at_the_greatest_distance(points, rng, share):
+    size = np.ptp(points, axis=0).max()
+    targets = points[rng.integers(len(points), size=5000)] + rng.normal(0, share * size, (5000, 2))
+    coverage = Coverage(Nearest(points), share * size)
+    np.testing.assert_array_equal(coverage(targets), KDTree(points).query(targets)[0] <= share * size)
+    assert not coverage(np.array([[np.nan, np.nan], [np.inf, -np.inf], [points[0, 0], np.nan]])).any()

@@ -11,7 +11,7 @@ import pytest
 import gossan
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.kriging.line_blocks import line_blocks
-from gossan.core_models.kriging.lines import LineKriging
+from gossan.core_models.kriging.lines import LineKriging, LineLayout
 from tests.analytic import NORTH, UTM, WEST, dipoles
 from tests.builders import centres_of, describe, read, sample, write_shapes
 
@@ -79,7 +79,7 @@ def test_each_block_is_gridded_at_its_own_spacing(layout, degrees):
         return (points @ (1, 1j) * np.exp(1j * np.radians(degrees)))[:, None].view(float)
 
     points, rng = np.vstack(LAYOUTS[layout]), np.random.default_rng(0)
-    kriging = LineKriging(turned(points), broad_and_narrow(points), points[:, 0])
+    kriging = LineKriging(LineLayout(turned(points)), broad_and_narrow(points), points[:, 0])
     assert kriging.spacing == pytest.approx(50, rel=0.1)
     assert len(kriging.blocks) == len(LAYOUTS[layout])
     close, wide = rng.uniform((-900, -400), (-100, 400), (2000, 2)), rng.uniform((0, -2900), (4000, 2900), (2000, 2))
