@@ -31,9 +31,16 @@ UNEVEN_CELLS = 0.02
 COORDINATE_NAMES = ("x", "y", "spatial_ref")
 
 
+class CollectedFile(MemoryFile):
+    """rasterio's own stays in memory until it is closed, even if nothing refers to it."""
+
+    def __del__(self) -> None:
+        self.close()
+
+
 @dataclass
 class MemoryRaster(Layer):
-    """GDAL forgets the raster when nothing holds its file."""
+    """Its path is valid only while the layer, or a copy of it, is held."""
 
     file: MemoryFile | None = None
 
@@ -123,8 +130,10 @@ def _bands(data: Gridded, name: str) -> list[tuple[str, xr.DataArray]]:
                 bands.append((str(array.name or _described(array) or name), array.transpose(*plane)))
             case [third]:
                 prefix = f"{array.name}_" * (len(arrays) > 1)
-                for index, band in enumerate(array.transpose(third, *plane)):
-                    step = band[third].item() if third in band.coords else index + 1
+                steps = array[third].to_numpy().tolist()
+                # Bands that merely count from 0 are numbered from 1, as in a file.
+                steps = [step + 1 for step in steps] if steps == list(range(len(steps))) else steps
+                for step, band in zip(steps, array.transpose(third, *plane), strict=True):
                     own = step if isinstance(step, str) else _described(band, step) or f"band_{step}"
                     bands.append((prefix + own, band))
             case others:
@@ -161,7 +170,7 @@ def _raster_of(data: Gridded, name: str) -> MemoryRaster:
     # Long whole numbers keep all their digits, so that codes which 32 bits would merge are refused, as in a file.
     is_long = any(band.dtype.kind in "iu" and band.dtype.itemsize > 2 for _, band in bands)
     layout = {"width": width, "height": height, "count": len(bands), "dtype": "float64" if is_long else "float32"}
-    place, file = {"crs": _crs(data, name), "transform": transform}, MemoryFile(ext=".tif")
+    place, file = {"crs": _crs(data, name), "transform": transform}, CollectedFile(ext=".tif")
     with file.open("GTiff", **layout, **place, interleave="band", nodata=np.nan) as dataset, np.errstate(over="ignore"):
         for index, (own, band) in enumerate(bands, 1):
             dataset.write(_values(band).astype(dataset.dtypes[0], copy=False), index)

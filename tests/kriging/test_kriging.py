@@ -84,15 +84,29 @@ def test_matches_gstat_on_meuse(data, tmp_path, column, shape):
     )
 
 
-def test_tellus_held_out_samples_beat_gstat(data):
+def pykrige_estimates(points, values, targets):
+    """With PyKrige's own fit of an exponential variogram, weighted to short lags. It cannot take repeated places."""
+    points, place = np.unique(points, axis=0, return_inverse=True)
+    peer = OrdinaryKriging(
+        *points.T, np.bincount(place, values) / np.bincount(place), "exponential", nlags=40, weight=True
+    )
+    return peer.execute("points", *targets.T, backend="loop", n_closest_points=32)[0]
+
+
+def test_tellus_held_out_samples_are_predicted_as_well_as_by_pykrige(data):
     table = pd.read_csv(data / "tellus" / "stream_sediments_2013.csv")
     hidden, points = np.arange(len(table)) % 5 == 4, table[["Easting", "Northing"]].to_numpy(float)
     elements = ["Cu", "Zn", "Pb", "Ni", "Co", "Cr", "As", "Ba", "U", "La"]
     assays = {name: table[f"{name}_mgkg"].to_numpy() for name in elements}
     fields = prepare_fields([Column(name, values[~hidden]) for name, values in assays.items()], "auto", None)
     estimates, deviations = SurveyKriging(points[~hidden], fields)(points[hidden])
-    errors = np.log10(estimates / np.array([values[hidden] for values in assays.values()]))
-    assert np.sqrt((errors**2).mean(axis=1)).mean() <= 0.189
+    logs = np.log10(list(assays.values()))
+    errors = np.log10(estimates) - logs[:, hidden]
+    # PyKrige is slow, so it gets every second element.
+    peer_errors = [pykrige_estimates(points[~hidden], row[~hidden], points[hidden]) - row[hidden] for row in logs[::2]]
+    ours, theirs = (np.sqrt(np.mean(np.square(own), axis=1)) for own in (errors[::2], peer_errors))
+    assert ours.mean() < theirs.mean()
+    assert (ours < 1.02 * theirs).all()
     assert (np.abs(errors) < 2 * deviations).mean() == pytest.approx(0.95, abs=0.015)
 
 
