@@ -7,9 +7,10 @@ import shapely
 
 import gossan
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.learning.model_file import read_model
+from gossan.core_models.learning.model_file import load_model, read_model
 from gossan.core_models.spectra.absorption import position_and_depth
 from gossan.core_models.spectra.bands import published_bands
+from gossan.core_models.spectra.model import Identifier
 from gossan.core_models.spectra.networks import PublishedNetwork
 from gossan.core_models.spectra.simulation import ABSORPTIONS, simulate_spectrum
 from tests.builders import cell_places, read, write_raster, write_shapes
@@ -194,3 +195,22 @@ def test_the_table_of_shares_counts_only_pixels_with_a_spectrum(demo, tmp_path):
     assert list(table.pixels.items()) == list(pixels.items())
     assert result["unknown_percent"] == pytest.approx(100 * 2 / 26) == table.percent["unknown"]
     assert np.isnan(confidence[0, :4]).all() and (confidence[2:] > 0.5).all()
+
+
+def test_a_spectrum_unlike_the_references_is_unknown_though_the_network_names_it(demo):
+    model = load_model(demo / "m", Identifier, "cpu")
+    centres, rng = model.bands.centres, np.random.default_rng(0)
+    clean = simulate_spectrum("kaolinite", centres, rng)
+    # Ever more noise leaves the network its answer for longer than it leaves the likeness.
+    answers = model.identify(clean + np.linspace(0, 0.15, 200)[:, None] * rng.standard_normal((200, len(centres))))
+    is_named = answers.probabilities.argmax(axis=1) == 4
+    is_alike = answers.likeness >= model.least_likeness[4]
+    assert (is_named & is_alike).any() and (is_named & ~is_alike).any()
+    np.testing.assert_array_equal(answers.classes[is_named], np.where(is_alike, 4, 0)[is_named])
+
+
+def test_the_wavelengths_that_decide_are_a_minerals_absorptions(demo):
+    model = load_model(demo / "m", Identifier, "cpu")
+    peaks = model.bands.centres[model.occlusion_importance().argmax(axis=1)]
+    for peak, absorptions in zip(peaks, ABSORPTIONS.values(), strict=True):
+        assert any(abs(peak - centre) < 2 * sigma + 10 for centre, sigma, depth in absorptions if depth >= 0.2)

@@ -196,3 +196,19 @@ def test_real_sunlight_is_told_from_reflectance(data):
     assert not any(looks_like_radiance(library.bands.centres, row[None]) for row in library.values)
     sunlit = np.loadtxt(data / "spectra" / "instruments" / "1456045_00115.sed", skiprows=27)
     assert looks_like_radiance(sunlit[:, 0], sunlit[:, 1:3].T)
+
+
+def test_an_envi_librarys_bad_bands_and_ignored_value_are_gaps(tmp_path):
+    np.array([[2000, 9999, 3000, 4000, 5000]], ">i2").tofile(tmp_path / "a.sli")
+    (tmp_path / "a.hdr").write_text(
+        "ENVI\nlines = 1\nfile type = ENVI Spectral Library\ndata type = 2\nbyte order = 1\ndata ignore value = 9999\n"
+        "wavelength = {2.0, 2.1, 2.2, 2.3, 2.4}\nbbl = {1, 1, 1, 0, 1}\nreflectance scale factor = 20000\n"
+    )
+    np.testing.assert_allclose(read_spectra(tmp_path / "a.sli").values, [[0.1, np.nan, 0.15, np.nan, 0.25]])
+
+
+def test_a_few_deleted_channels_are_interpolated_and_many_are_not(tmp_path):
+    short, long = np.isin(CENTRES, [700, 710, 720]), np.isin(CENTRES, [1400, 1410, 1420, 1430])
+    (tmp_path / "a.csv").write_text(wide(CENTRES, np.where(short | long, np.nan, VALUES)))
+    found = read_spectra(tmp_path / "a.csv").on(Bands.at(CENTRES))
+    np.testing.assert_allclose(found, [np.where(long, np.nan, VALUES)], atol=0.001)

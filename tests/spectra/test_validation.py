@@ -36,11 +36,12 @@ def table():
 @pytest.fixture
 def seen(monkeypatch):
     """The specimens that reach each network's training, each model's references and test, and each baseline."""
-    found = {"trained": [], "tested": [], "baseline": []}
+    found = {"trained": [], "dilation": [], "tested": [], "baseline": []}
     train, identify = recipes.train_dilated, Identifier.identify
 
     def training(network, values, *others):
         found["trained"].append(specimens_in(values))
+        found["dilation"].append(network.blocks[-1].dilation[1])
         return train(network, values, *others)
 
     def identifying(model, values):
@@ -64,6 +65,7 @@ def test_copies_of_a_specimen_stay_on_one_side(table, seen, tmp_path):
     everything = Counter(list(range(7)) * COPIES)
     *in_folds, final = seen["trained"]
     assert len(in_folds) == 6 and len(seen["baseline"]) == 3 and Counter(final) == everything
+    assert seen["dilation"] == [4, 1, 4, 1, 4, 1, 4]
     networks = [(trained, asked) for trained, (_, asked) in zip(in_folds, seen["tested"], strict=True)]
     for known, asked in networks + seen["tested"] + seen["baseline"]:
         assert set(known).isdisjoint(asked) and Counter(known + asked) == everything
