@@ -105,7 +105,7 @@ def loadings(components: xr.Dataset) -> pd.DataFrame:
 def _named(layers: Layers, stem: str) -> list[tuple[LayerLike, Source]]:
     """Each as it was given, and as a layer. In a list it keeps its own name, or else is numbered."""
     if isinstance(layers, Mapping) and not isinstance(layers, xr.Dataset):
-        return [(data, _renamed(data, name)) for name, data in layers.items()]
+        return [(data, _renamed(data, str(name))) for name, data in layers.items()]
     listed = layers if isinstance(layers, list | tuple) else [layers]
     return [(data, layer_of(data, f"{stem}_{number}")) for number, data in enumerate(listed, 1)]
 

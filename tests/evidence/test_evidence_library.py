@@ -91,6 +91,25 @@ def test_components_and_loadings_are_those_of_scikit_learn():
         evidence.loadings(stack)
 
 
+def test_a_zero_counts_as_half_the_least_value_in_log_ratios():
+    copper = np.where(EAST < WEST + 1000, 0, 4 + (EAST - X[10]) / 7)
+    ratios = evidence.stack({"Cu": labelled(copper), "Zn": SLOPE}, scaling="clr")
+    np.testing.assert_allclose(ratios.Cu[:, 0], np.log(2 / SLOPE[:, 0]) / 2, rtol=1e-5)
+
+
+def test_a_large_grid_is_scaled_by_a_fair_sample_of_all_its_cells():
+    ramp = xr.DataArray(np.linspace(0, 1, 1500)[:, None] * np.ones(400), {"y": -np.arange(1500), "x": np.arange(400)})
+    scaled = evidence.stack({"ramp": ramp}, scaling="standard").ramp
+    assert (float(scaled.mean()), float(scaled.std())) == pytest.approx((0, 1), abs=0.01)
+
+
+@pytest.mark.parametrize(("count", "channels"), [(2, ["rock=1"]), (3, ["rock=0", "rock=1", "rock=2"])])
+def test_categories_enter_components_as_indicators(count, channels):
+    rock = labelled((EAST - WEST) // 1000 % count, "rock").assign_attrs(kind="category")
+    components = evidence.principal_components(xr.Dataset({"slope": SLOPE, "rock": rock}))
+    assert list(evidence.loadings(components)) == ["explained_variance", "slope", *channels]
+
+
 def test_the_example_in_the_docs(tmp_path, monkeypatch):
     east, north = (axis.ravel() for axis in np.meshgrid(np.arange(3e3, 9e3, 200), np.arange(-1e4, -4e3, 40)))
     east, north, sites = east + WEST, north + NORTH, scatter(200, size=(6000, 6000)) + np.array([3000, -4000])

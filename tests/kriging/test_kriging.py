@@ -186,3 +186,9 @@ def test_tiles_leave_no_seams(tmp_path):
     targets = np.column_stack([axis.ravel() for axis in centres_of(tmp_path / "k.tif")])
     whole = ordinary_kriging(Nearest(points), values[None], [parse_variogram(text)], 32)(targets)[0, 0]
     np.testing.assert_allclose(read(tmp_path / "k.tif").ravel(), whole, atol=1e-6)
+
+
+def test_stated_deviations_match_the_errors_of_cross_validation():
+    points = scatter(400)
+    fit = Fitter(Nearest(points)).fit(np.exp(2 * simulated(points, "exponential sill=1 range=900 nugget=0.1")))
+    assert np.mean(((fit.predicted - fit.observed) / fit.deviation) ** 2) == pytest.approx(1)

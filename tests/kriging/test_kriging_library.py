@@ -90,3 +90,17 @@ def test_an_extent_is_west_south_east_north(samples):
 def test_bad_arguments_are_named(samples, options, message):
     with pytest.raises(ValueError, match=message):
         geochemistry.krige(samples, **options)
+
+
+def test_barren_ground_stays_at_zero_when_logarithms_are_kriged(samples):
+    samples.loc[POINTS[:, 0] < WEST + 3500, "Cu"] = 0
+    grid = geochemistry.krige(samples, "Cu", 100, transform="log", neighbours=4).Cu
+    assert grid.sel(x=slice(None, WEST + 2000)).max() < 1e-6 < samples.Cu[samples.Cu > 0].min()
+
+
+def test_a_concentration_is_never_estimated_below_zero(samples):
+    samples["Cu"] = np.maximum(np.sin(POINTS[:, 0] / 500) + 0.6, 0)
+    options = {"variogram": "gaussian sill=0.4 range=1500 nugget=0.001"}
+    assert geochemistry.krige(samples, "Cu", 100, transform="none", **options).Cu.min() < -0.01
+    grid = geochemistry.krige(samples, "Cu", 100, **options).Cu
+    assert (grid.kriged_as, grid.min()) == ("values", 0)

@@ -51,6 +51,27 @@ def test_an_oblique_dyke_does_not_break_into_beads(tmp_path):
     assert crest.mean() > 90
 
 
+def test_line_numbers_and_distances_hide_the_same_readings_when_the_variogram_is_chosen():
+    points, lines = fly()
+    smooth, layout = dipoles(*points.T, height=400), LineLayout(points)
+    noisy = smooth + np.random.default_rng(0).normal(0, 3 * smooth.std(), len(points))
+    by_number, by_distance = (
+        [LineKriging(layout, values, numbers).blocks[0].variogram for values in (smooth, noisy)]
+        for numbers in (lines, None)
+    )
+    assert by_number == by_distance
+    assert [variogram.structures[-1].model for variogram in by_number] == ["cauchy", "exponential"]
+
+
+def test_readings_without_a_value_change_nothing(tmp_path):
+    points, _ = fly()
+    values = np.where(np.arange(len(points)) % 801 % 7 == 3, np.nan, dipoles(*points.T, height=400))
+    for name, kept in (("all", slice(None)), ("known", np.isfinite(values))):
+        source = write_shapes(tmp_path / f"{name}.gpkg", points[kept], nt=values[kept])
+        gossan.run("gridflightlines", input=source, field="nt", output=tmp_path / f"{name}.tif")
+    np.testing.assert_array_equal(read(tmp_path / "all.tif"), read(tmp_path / "known.tif"))
+
+
 def block(west, east, spacing, south=-3000, north=3000):
     return np.stack(np.meshgrid(np.arange(west, east + 1, spacing), np.arange(south, north + 1, 10.0)), -1).reshape(
         -1, 2

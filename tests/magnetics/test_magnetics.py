@@ -307,3 +307,19 @@ def test_a_wide_grid_in_degrees_is_projected(tmp_path):
     np.testing.assert_allclose(
         result[inner], 0.005 * np.cos(centres_of(tmp_path / "out.tif")[0][inner] / 20_000), atol=2e-4
     )
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "options"),
+    [("upwardcontinuation", {}), ("directionalderivative", {}), ("reducetopole", POLE), ("magneticfilters", {})],
+)
+def test_the_chosen_band_is_filtered(tmp_path, algorithm, options):
+    gossan.run(algorithm, input=write_raster(tmp_path / "a.tif", TMI), output=tmp_path / "one.tif", **options)
+    source = write_raster(tmp_path / "b.tif", [AT_POLE, TMI])
+    gossan.run(algorithm, input=source, band=2, output=tmp_path / "two.tif", **options)
+    np.testing.assert_array_equal(read(tmp_path / "two.tif"), read(tmp_path / "one.tif"))
+
+
+def test_an_anomaly_at_one_edge_does_not_leak_to_the_other(run):
+    continued = run(TMI[:, 58:], heights="100")[0]
+    assert np.abs(continued - dipoles(EAST, NORTHING, FIELD, height=100)[:, 58:])[:, -5:].max() < 0.02 * TMI.max()
