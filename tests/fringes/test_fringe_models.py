@@ -14,11 +14,12 @@ from gossan.core_models.engine.errors import InputError
 from gossan.core_models.fringes import centre_lines, mask_rcnn
 from gossan.core_models.fringes.examples import Example, Labels, simulated_examples
 from gossan.core_models.fringes.field import Field
+from gossan.core_models.fringes.hrtem import Micrograph
 from gossan.core_models.fringes.labelled_fringes import as_example, read_labelled
 from gossan.core_models.fringes.lines import length
 from gossan.core_models.fringes.matching import compare
 from gossan.core_models.fringes.model import FringeModel
-from gossan.core_models.fringes.training import Trainer
+from gossan.core_models.fringes.training import Trainer, split_images
 from gossan.core_models.learning.model_file import read_model
 from gossan.core_models.learning.training import Budget
 
@@ -141,7 +142,9 @@ class Witness:
         self.learned, self.checked, self.tested = set(), set(), False
 
     def learn(self, examples, checks, *_):
-        if not self.tested:
+        if self.tested:
+            self.learned_later = {example.name for example in islice(examples, 200)}
+        else:
             self.learned |= {example.name for example in islice(examples, 60)}
             self.checked |= {example.name for example in checks}
         return [(1, 0.0)]
@@ -166,3 +169,12 @@ def test_the_images_that_score_a_model_neither_teach_it_nor_choose_its_weights(c
     )
     assert tested and learned and bool(checked) == (count > 2)
     assert sorted([*tested, *checked, *learned]) == [str(number) for number in range(count)]
+    assert witness.learned_later == {example.name for example in examples}
+
+
+def test_tiles_of_an_image_are_held_out_together():
+    rng, line = np.random.default_rng(0), np.array([[5.0, 5], [5, 40]])
+    names = ["a_128_0_0", "a_128_0_128", "b_png.rf.12ab", "b_png.rf.34cd", "c_128_0_0", "c_192_0_0"]
+    images = [Micrograph(name, rng.normal(size=(64, 64)), None, 0.055) for name in names]
+    split = split_images([as_example(image, [line], False) for image in images], FringeModel("unet", None), 0)
+    assert [len(part) for part in split] == [2, 0, 4] and split.test[0].name == split.test[1].name

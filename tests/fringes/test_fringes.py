@@ -68,6 +68,31 @@ def test_crossing_lines_come_out_whole():
     assert sorted(map(length, trace(ridges, ridges > 0.4))) == pytest.approx(sorted(map(length, cross)), abs=3)
 
 
+def level(row, first=0.0, last=3.0):
+    return np.array([[row, first], [row, last]])
+
+
+def test_which_neighbours_make_a_stack():
+    assert measure([level(0), level(0.4, 0, 1), level(0.4, 1.3, 3)], 1)["stack_layers"].tolist() == [2, 1, 2]
+    for angle, layers in ((15, 2), (28, 1)):
+        tilted = np.array([0.45, 1.5]) + np.outer([-0.25, 0.25], [np.sin(np.radians(angle)), np.cos(np.radians(angle))])
+        assert measure([level(0), tilted], 1)["stack_layers"].tolist() == [layers] * 2
+    spacings = measure([level(0), level(0.325), level(0.725)], 1)["spacing_nm"]
+    np.testing.assert_allclose(spacings, [0.325, 0.4, 0.4])
+
+
+def test_a_hairpin_is_two_fringes():
+    hairpin = np.array([[10.0, 10], [10, 57], [13, 60], [16, 57], [16, 10]])
+    ridges = np.exp(-(distance_map([hairpin], (30, 70), 4) ** 2) / 2)
+    assert [length(line) for line in trace(ridges, ridges > 0.4)] == pytest.approx([48, 48], abs=5)
+
+
+def test_a_line_lies_on_its_crest_between_the_pixels():
+    ridges = np.exp(-(distance_map([level(10.35, 5, 55)], (20, 60), 4) ** 2) / 2)
+    [line] = trace(ridges, ridges > 0.4)
+    assert np.median(line[:, 0]) == pytest.approx(10.35, abs=0.08)
+
+
 def test_bright_fringes_scale_bars_and_vacuum(tmp_path, log):
     plain = extracted(tmp_path, stack(30), pixel_size=0.05)
     barred = 255 - stack(30)

@@ -81,3 +81,15 @@ def test_measures_agree_with_scikit_learn():
         (found.iou, metrics.jaccard_score),
     ):
         np.testing.assert_allclose(ours, theirs(truth, answers, average=None))
+
+
+def test_solidity_passing_sizes_and_contacts_in_micrometres(tmp_path):
+    codes = np.zeros((100, 200))
+    codes[10:50, 10:50], codes[30:50, 30:50] = 1, 0
+    for left in range(60, 180, 20):
+        codes[10:20, left : left + 10] = 1
+    found, table = measured(tmp_path, codes, pixel_size=2)
+    assert found.solidity.tolist() == pytest.approx([1] * 6 + [1200 / 1400])
+    # Six of the seven grains are small, but the large one has two thirds of the area.
+    assert [table.d10_um[1], table.d50_um[1]] == pytest.approx(4 * np.sqrt(np.array([100, 1200]) / np.pi))
+    assert table["contact_um other"][1] == pytest.approx(2 * np.pi / 4 * (160 + 6 * 40))
