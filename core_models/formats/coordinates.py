@@ -133,7 +133,7 @@ def _side_columns(columns: list[Column], is_north: bool) -> dict[int, np.ndarray
     """The columns that hold nothing but this axis's hemispheres, with each row's sign."""
     signs, found = _SIDES[is_north], {}
     for place, column in enumerate(columns):
-        some = {text.lower() for text in labels(column.cells[:: 1 + len(column.cells) // 100])} - {""}
+        some = {text.lower() for text in labels(column.cells[:: 1 + len(column.cells) // 30])} - {""}
         if some and some <= signs.keys():
             texts, rows = factorised(labels(column.cells))
             found[place] = np.array([signs.get(text.lower(), 1) for text in texts])[rows]

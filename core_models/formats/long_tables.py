@@ -8,7 +8,7 @@ import numpy as np
 from ..engine import journal
 from ..engine.errors import InputError
 from ..geochemistry.axes import axis_of
-from ..geochemistry.cells import ABOVE, BELOW, PLAIN, factorised, labels, read_numbers, without_shorthand
+from ..geochemistry.cells import ABOVE, BELOW, MISSING_WORDS, PLAIN, factorised, labels, read_numbers, without_shorthand
 from ..geochemistry.columns import Column
 from ..geochemistry.names import DEPTH, LIMIT, PH, Kind, heading
 from ..geochemistry.qualifiers import has_symbols, is_named_qualifier, signs_in
@@ -68,6 +68,11 @@ def widened(table: Table, value_field: str) -> Table | None:
         own, column = fields == number, np.full(len(first), None, object)
         column[rows[own]] = cells[own]
         usual = Counter(filter(None, map(concentration_unit, units[own]))).most_common(1)
+        # A result in a unit that is not known cannot join the others. As text, it is counted and left empty.
+        for text in set(units[own]) if usual else ():
+            if not (concentration_unit(text) or MISSING_WORDS.fullmatch(text.lower())):
+                strange = own & (units == text) & (cells != "")
+                column[rows[strange]] = texts[value][strange] + f" in {text}"
         wide.columns.append(Column(name, column, usual[0][0] if usual else "", own_method))
     journal.info(
         f"'{table.name}' has a row for each sample and element. The values in '{table.names[value]}' become a field "

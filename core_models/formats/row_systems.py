@@ -37,7 +37,7 @@ _CODE_NAME = re.compile(r"epsg|srid|wkid|crs|srs|proj(?:ection)?$|coordsys|datum
 _EARLIER = re.compile(r"orig|source|old|raw")
 # Zones of the map part their samples by most of a zone's width; zones of a deposit lie side by side.
 WIDE_METRES, MOST_ZONES, FALSE_NORTHING = 100_000, 12, 10_000_000
-SAMPLE_ROWS = 500
+SAMPLE_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -228,8 +228,14 @@ def _system(
             return ""
         raise InputError(f"By {source}, the samples are in several UTM zones. Set CRS to one of those zones.")
     zone, south = zone or (given or (0,))[0], bool(south if side < 0 else side)
-    if crs and given == (zone, south) and (not datum or systems.same(datum, datum_of(crs))):
-        return crs
+    if crs and given and (not datum or systems.same(datum, datum_of(crs))):
+        if given == (zone, south):
+            return crs
+        # A datum's zones mostly have consecutive codes, and PROJ is far quicker with a code than with a definition.
+        own = re.fullmatch(r"EPSG:(\d+)", systems.parse(crs).to_string())
+        near = _known(f"EPSG:{int(own[1]) + zone - given[0]}") if own else None
+        if near and utm_zone(near.crs) == (zone, south) and datum_of(near.crs) == datum_of(crs):
+            return near.crs
     geodetic = systems.parse(datum or datum_of(crs or ""))
     conversion = UTMConversion(str(zone), "S" if south else "N")
     system = ProjectedCRS(conversion, f"{geodetic.name} / UTM zone {zone}{'NS'[south]}", geodetic_crs=geodetic)

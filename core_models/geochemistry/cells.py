@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -34,6 +35,7 @@ SHORTHAND = [
         (f"{_UNDETECTED}|{_BELOW_IN_WORDS}", "<"),
     )
 ]
+_ONES = str.maketrans("23456789", "11111111")
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 # What each cell was. From BLANK on, it has no value.
@@ -87,21 +89,23 @@ def without_shorthand(cell: str, has_limit: bool = False) -> str:
 
 def factorised(cells: Iterable[object]) -> tuple[list, np.ndarray]:
     """The distinct cells in the order that they come, and each cell's place among them."""
-    codes: dict[object, int] = {}
-    inverse = np.fromiter((codes.setdefault(cell, len(codes)) for cell in cells), np.int64)
-    return list(codes), inverse
+    listed = cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
+    codes = dict(zip(dict.fromkeys(listed), count()))
+    return list(codes), np.fromiter(map(codes.__getitem__, listed), np.int64, len(listed))
 
 
 def labels(cells: np.ndarray) -> np.ndarray:
     """Cells as trimmed text, blank where they are empty. A whole number has no decimals."""
-    distinct, inverse = factorised(None if cell != cell else cell for cell in cells.tolist())
+    distinct, inverse = factorised([None if cell != cell else cell for cell in cells.tolist()])
     texts = ["" if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in distinct]
     return np.array([text.strip() for text in texts], object)[inverse]
 
 
 def decimal_mark(texts: Iterable[str]) -> str:
     """The decimal mark that these cells prove, or '' if they prove none or both."""
-    marks = {_proven_mark(match[2].strip()) for text in texts if (match := NUMBER.fullmatch(plain(text)))}
+    # Only where the digits and the marks fall matters, and many cells share each such form.
+    forms = {text.translate(_ONES) for text in texts}
+    marks = {_proven_mark(match[2].strip()) for form in forms if (match := NUMBER.fullmatch(plain(form)))}
     marks.discard("")
     return marks.pop() if len(marks) == 1 else ""
 
@@ -118,6 +122,8 @@ def _proven_mark(digits: str) -> str:
 def _read_cell(cell: object, decimal: str) -> tuple[float, int, str]:
     if isinstance(cell, int | float):
         return float(cell), BLANK if math.isnan(cell) else PLAIN, ""
+    if decimal != "," and isinstance(cell, str) and cell.replace(".", "", 1).isdecimal():
+        return float(cell), PLAIN, ""
     text = plain(cell)
     match = NUMBER.fullmatch(text)
     if not match:

@@ -126,7 +126,7 @@ def _parsed(column: Column, cells: np.ndarray, conventions: Conventions) -> Numb
     named = column.heading
     is_assay = named.kind == Kind.ANALYTE and bool(named.unit or (named.is_surely_analyte and not axis_of(column.name)))
     # A column of bare letters, such as N and L, qualifies an assay or answers a question.
-    is_assay = is_assay and any(re.search(r"\d", str(cell)) for cell in column.cells)
+    is_assay = is_assay and any(re.search(r"\d", str(cell)) for cell in filter(None, column.cells))
     return read_numbers(cells, conventions.decimal, is_assay, column.stated_limit > 0)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..engine import journal
 from .assays import converted
-from .cells import ABOVE, BELOW, BLANK, PLAIN, UNDETECTED, UNREADABLE, Numbers, factorised, labels
+from .cells import ABOVE, BELOW, BLANK, MISSING_WORDS, PLAIN, UNDETECTED, UNREADABLE, Numbers, factorised, labels
 from .names import LIMIT, Heading, Kind
 from .units import concentration_unit, factor, plain
 
@@ -109,11 +109,16 @@ def _apply_units(columns: list[Column], assays: dict[int, Numbers], place: int, 
     texts, rows = factorised(labels(column.cells))
     units = np.array([concentration_unit(text) for text in texts])[rows]
     usual, changed = Counter(units[units != ""].tolist()).most_common(1)[0][0], []
+    strange = [text for text in texts if not (concentration_unit(text) or MISSING_WORDS.fullmatch(plain(text)))]
+    is_strange = np.array([text in strange for text in texts])[rows]
     for own in owners:
         numbers, unit = assays[own], columns[own].heading.unit
         if unit and (numbers.values * np.array([factor(each, "ppm") for each in units]) > WHOLE_PPM).any():
             # The numbers are already in the unit of their name.
             continue
+        if (unknown := is_strange & np.isfinite(numbers.values)).any():
+            numbers.values[unknown], numbers.kinds[unknown] = np.nan, BLANK
+            journal.warn(f"Results are left empty where '{column.name}' has no known unit: {journal.listing(strange)}.")
         columns[own] = replace(columns[own], unit=unit or usual)
         numbers.units = np.where(numbers.units != "", numbers.units, units) if numbers.units.size else units
         if (units[units != ""] != (unit or usual)).any():

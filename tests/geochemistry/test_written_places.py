@@ -62,6 +62,20 @@ def test_columns_about_other_coordinates_move_nothing(assays):
     assert_degrees(assays(degrees, 4283), DEGREES, 4283)
 
 
+def test_small_numbers_across_a_wide_survey_are_no_zones(assays):
+    degrees = np.random.default_rng(0).uniform((115, -31), (119, -30), (40, 2))
+    assert_degrees(assays(projected(degrees, [28350] * 40) | {"Crew": ZONES}, 28350), degrees, 4283)
+
+
+def test_the_code_of_a_projection_is_not_about_degrees(assays):
+    points = assays({"Lon": DEGREES[:, 0], "Lat": DEGREES[:, 1], "EPSG": 20300 + ZONES}, 4283)
+    assert_degrees(points, DEGREES, 4283)
+
+
+def test_a_final_pair_on_a_local_grid_loses_to_plain_coordinates(assays):
+    assert_placed(assays({"Final_X": EAST - 30_000, "Final_Y": NORTH, "X": EAST, "Y": NORTH}))
+
+
 def test_zones_on_both_sides_of_the_equator(assays):
     degrees = np.random.default_rng(0).uniform((33.5, -0.2), (33.9, 0.2), (40, 2))
     south = degrees[:, 1] < 0

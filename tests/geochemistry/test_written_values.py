@@ -106,6 +106,26 @@ def test_other_letters_qualify_nothing(assays, name, flags):
     assert assays(located({"Au": [2, 9, 5, 8, 3, 7], name: list(flags)})).Au.tolist() == [2, 9, 5, 8, 3, 7]
 
 
+def test_letters_under_any_name_count_where_the_values_are_limits(assays):
+    assert assays(located({"Au": [2, 2, 9, 5, 8], "Au_Kennung": list("LL   ")})).Au.tolist() == [1, 1, 9, 5, 8]
+
+
+def test_a_marked_zero_or_blank_is_half_the_limit(assays):
+    assert assays(located({"Au": [0, NAN, 4, 9], "Au_Q": list("NNL ")})).Au.tolist() == [2, 2, 2, 9]
+
+
+def test_a_result_in_an_unknown_unit_is_not_taken_for_the_usual_one(assays, log):
+    wide = assays(located({"Cu": [35, 7, 80], "Units": ["ppm", "cps", "ppm"]}))
+    long = assays(long_table("Element,Value,Unit", (0, "Cu,35,ppm"), (1, "Cu,7,cps"), (2, "Cu,80,ppm")))
+    np.testing.assert_array_equal([wide.Cu, long.Cu_ppm], [[35, NAN, 80]] * 2)
+    assert "no known unit: cps" in log.text and "1 of Cu_ppm (7 in cps)" in log.text
+
+
+def test_the_intervals_of_a_long_table_stay_apart(assays):
+    points = assays(long_table("From,Element,Value", (0, "0,Cu,10"), (0, "1,Zn,50"), (1, "0,Cu,20"), (1, "0,Zn,60")))
+    np.testing.assert_array_equal(points[["From", "Cu", "Zn"]], [[0, 10, NAN], [1, NAN, 50], [0, 20, 60]])
+
+
 def test_a_limit_in_each_row(assays):
     assert assays(located({"Cu": ["<LOD", "<LOD", "50"], "Cu LOD": [12, 30, 14]})).Cu.tolist() == [6, 15, 50]
 
@@ -217,6 +237,7 @@ def test_values_tell_an_assay_from_what_is_said_of_it():
     table = {
         "Cu": COPPER,
         "Cu_Fehler": 2 + COPPER * noise / 10,
+        "Cu_Einwaage": 30 * noise,
         "Cu_zweitlabor": COPPER * noise,
         "Cu_ppm_Grenze": np.full(120, 0.5),
         "Ag_Klasse": np.tile([1, 2, 3], 40),
