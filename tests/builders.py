@@ -8,6 +8,8 @@ import rasterio
 import shapely
 from affine import Affine
 
+from gossan.core_models.engine import api
+from gossan.core_models.specs.catalogue import ALGORITHMS
 from tests.analytic import NORTH, UTM, WEST, planted_layers
 
 
@@ -86,3 +88,9 @@ def short_of_memory(work, is_too_large):
         return work(first, *others)
 
     return limited
+
+
+def run(algorithm, *given, **options):
+    """Run an algorithm. Values without a name are for its required parameters, in order."""
+    required = [name.lower() for name, own in ALGORITHMS[algorithm].parameters.items() if own.required]
+    return api.run(algorithm, **dict(zip(required, given, strict=False)), **options)

@@ -18,13 +18,7 @@ def task_of(declared: type[Algorithm]) -> ModuleType:
 
 
 def call(job: Algorithm) -> dict[str, Any]:
-    import inspect  # TRANSITIONAL: until every task takes its declaration
-
-    run = task_of(type(job)).run
-    if "job" in inspect.signature(run).parameters:
-        return run(job) or {}
-    given = {name.lower(): value for name, value in job.values().items() if value not in (None, "", ())}
-    return run(**{name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}) or {}
+    return task_of(type(job)).run(job) or {}
 
 
 def run(algorithm: str, **parameters: object) -> dict[str, Any]:

@@ -18,18 +18,10 @@ if TYPE_CHECKING:
 
 
 class EvidenceLayers:
-    """`categories` are rasters of codes. `structures` are vectors wanted as distance and density, even polygons."""
+    """Rasters and vectors, with what the user said of how they are to become evidence."""
 
-    def __init__(
-        self,
-        layers: Sequence[Source],
-        categories: Sequence[Source] = (),
-        structures: Sequence[Source] = (),
-        category_field: str = "",
-        density_radius: float | None = None,
-        detect_categories: bool = True,
-    ) -> None:
-        coded = {as_layer(source).path: Raster(source).classify("category") for source in categories}
+    def __init__(self, layers: Sequence[Source], geology: Geology) -> None:
+        coded = {as_layer(source).path: Raster(source).classify("category") for source in geology.categories}
         self.layers: list[Raster | Features] = []
         for layer in map(as_layer, layers):
             if layer.path in coded:
@@ -37,12 +29,12 @@ class EvidenceLayers:
             elif layer.is_vector:
                 self.layers.append(_features(layer))
             else:
-                self.layers.append(Raster(layer).classify(detect=detect_categories))
-        self.outlines = [_features(source) for source in structures]
+                self.layers.append(Raster(layer).classify(detect=geology.detect_categories))
+        self.outlines = [_features(source) for source in geology.structures]
         self.layers += [*coded.values(), *self.outlines]
         self.rasters = [layer for layer in self.layers if isinstance(layer, Raster)]
-        self.fields = [name.strip() for name in category_field.split(",") if name.strip()]
-        self.density_radius = density_radius
+        self.fields = [name.strip() for name in geology.category_field.split(",") if name.strip()]
+        self.density_radius = geology.density_radius
 
     def vector_grid(self, cell_size: float | None) -> Grid:
         if not self.layers:
@@ -73,14 +65,7 @@ class EvidenceLayers:
 
 def stack_layers(layers: Sequence[Source], geology: Geology, template: Source | None, cell_size: float | None) -> Stack:
     """On the template's grid, else on the first raster's, else on one around the first vector layer."""
-    evidence = EvidenceLayers(
-        layers,
-        geology.categories,
-        geology.structures,
-        geology.category_field,
-        geology.density_radius,
-        geology.detect_categories,
-    )
+    evidence = EvidenceLayers(layers, geology)
     reference = None if template is None else Raster(template)
     systems.share(*evidence.layers, reference)
     if reference:

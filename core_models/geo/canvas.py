@@ -1,6 +1,6 @@
 """A raster that is written to memory, for callers who want arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -14,10 +14,11 @@ class Canvas:
 
     grid: Grid
     bands: list[Band]
+    tags: dict[str, str]
     values: np.ndarray
 
-    def open(self, grid: Grid, bands: Sequence[Band]) -> Callable[..., None]:
-        self.grid, self.bands = grid, list(bands)
+    def open(self, grid: Grid, bands: Sequence[Band], tags: Mapping[str, str] | None = None) -> Callable[..., None]:
+        self.grid, self.bands, self.tags = grid, list(bands), dict(tags or {})
         self.values = np.full((len(bands), *grid.shape), np.nan, np.float32)
         return self._write
 

@@ -16,7 +16,7 @@ from rasterio.io import MemoryFile
 from ..engine.errors import InputError
 from ..engine.journal import listing
 from ..formats.naming import distinct
-from ..specs.layer import Extent, Layer, Source
+from ..specs.layer import TRAINING_SITES_TAG, Extent, Layer, Source
 from .band import Band
 from .canvas import Canvas
 from .grid import Grid
@@ -175,6 +175,8 @@ def _raster_of(data: Gridded, name: str) -> MemoryRaster:
         for index, (own, band) in enumerate(bands, 1):
             dataset.write(_values(band).astype(dataset.dtypes[0], copy=False), index)
             dataset.set_band_description(index, own)
+            if sites := band.attrs.get(TRAINING_SITES_TAG):
+                dataset.update_tags(**{TRAINING_SITES_TAG: sites})
             if (kind := band.attrs.get("kind")) in ("number", "category"):
                 listed = {key: np.atleast_1d(band.attrs.get(key, [])).tolist() for key in ("labels", "codes")}
                 tags = {f"GOSSAN_{key.upper()}": json.dumps(items) for key, items in listed.items()}
@@ -189,7 +191,7 @@ def to_dataset(canvas: Canvas, like: object = None) -> xr.Dataset:
     """
     names = distinct(band.name + "_values" * (band.name in COORDINATE_NAMES) for band in canvas.bands)
     variables = {
-        name: (("y", "x"), values, _attributes(band))
+        name: (("y", "x"), values, _attributes(band) | canvas.tags)
         for name, band, values in zip(names, canvas.bands, canvas.values, strict=True)
     }
     coordinates = _coordinates(canvas.grid)

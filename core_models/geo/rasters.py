@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -283,15 +283,18 @@ type Target = str | Path | Canvas
 
 
 @contextmanager
-def create(path: Target | None, grid: Grid, bands: Sequence[Band]) -> Iterator[Writer]:
+def create(
+    path: Target | None, grid: Grid, bands: Sequence[Band], tags: Mapping[str, str] | None = None
+) -> Iterator[Writer]:
     """A function `write(tile, values, first_band=0)` for a new GeoTIFF or a canvas. With no path it writes nothing."""
     if path is None:
         yield lambda *_, **__: None
         return
     if isinstance(path, Canvas):
-        yield path.open(grid, bands)
+        yield path.open(grid, bands, tags)
         return
     with new_geotiff(path, grid, bands) as dataset:
+        dataset.update_tags(**tags or {})
 
         def write(tile: Tile, values: np.ndarray, first_band: int = 0) -> None:
             indexes = list(range(first_band + 1, first_band + len(values) + 1))

@@ -13,7 +13,8 @@ from ..engine.errors import InputError
 from ..engine.runtime import is_gpu_full
 from .arrays import Arrays
 
-FORMAT = 1
+# Each kind of model is written in the oldest format that can hold it, so that older releases open what they can.
+FIRST_FORMAT, NEWEST_FORMAT = 1, 2
 
 
 class Stored(Protocol):
@@ -43,7 +44,7 @@ def load_model[M: Stored](path: str | Path, kind: type[M], device: str, method: 
 
 
 def write_model(path: str | Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-    text = json.dumps({"format": FORMAT, "kind": kind, **header}, default=lambda value: value.tolist())
+    text = json.dumps({"format": FIRST_FORMAT, "kind": kind, **header}, default=lambda value: value.tolist())
     contiguous = {name: np.array(array, order="C") for name, array in arrays.items()}
     Path(path).write_bytes(save(contiguous, {"gossan": text}))
 
@@ -57,10 +58,10 @@ def read_model(path: str | Path, kind: str) -> tuple[dict[str, Any], dict[str, n
             header = json.loads((file.metadata() or {}).get("gossan", "null"))
             if not isinstance(header, dict):
                 raise InputError(f"'{name}' holds weights from another program, not a Gossan model.")
-            if header["format"] > FORMAT:
+            if header["format"] > NEWEST_FORMAT:
                 raise InputError(
                     f"'{name}' is in the newer model format {header['format']}, and this Gossan reads up to "
-                    f"{FORMAT}. Update Gossan."
+                    f"{NEWEST_FORMAT}. Update Gossan."
                 )
             if header["kind"] != kind:
                 raise InputError(f"'{name}' is a {header['kind']} model, and this algorithm needs a {kind} model.")

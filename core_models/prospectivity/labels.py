@@ -1,7 +1,8 @@
 """What a model may learn from: deposits, barren sites and unlabelled ground."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,24 +16,21 @@ MAX_BARREN_SHARE = 0.4
 
 @dataclass(frozen=True)
 class Labels:
-    """Cells are (n, 2) rows and columns. `allows` says of any cells whether they may carry a label."""
+    """Cells are (n, 2) rows and columns. `ground` is the mask of those that may carry a label."""
 
     deposits: np.ndarray
     weights: np.ndarray
     background: np.ndarray
-    allows: Callable[[np.ndarray], np.ndarray]
-    barren: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    ground: np.ndarray
+    barren: np.ndarray
 
-    def within(self, inside: Callable[[np.ndarray], np.ndarray]) -> Labels:
-        kept = inside(self.deposits)
-        return replace(
-            self,
-            deposits=self.deposits[kept],
-            weights=self.weights[kept],
-            background=self.background[inside(self.background)],
-            barren=self.barren[inside(self.barren)],
-            allows=lambda cells: self.allows(cells) & inside(cells),
-        )
+    @cached_property
+    def side(self) -> float:
+        """That of a square with as many cells as the ground."""
+        return math.sqrt(np.count_nonzero(self.ground))
+
+    def with_deposits(self, kept: np.ndarray) -> Labels:
+        return replace(self, deposits=self.deposits[kept], weights=self.weights[kept])
 
     def negatives(self, most: int = BACKGROUND_CELLS) -> tuple[np.ndarray, np.ndarray]:
         """Barren sites and at most this much background, with the chance of drawing each.
@@ -73,13 +71,14 @@ def make_labels(
     weights: np.ndarray | None = None,
     barren: np.ndarray | None = None,
 ) -> Labels:
-    """Labels for deposits that lie on the `ground` mask."""
-    unlabelled = ground.copy()
-    unlabelled[*deposits.T] = False
-    labels = Labels(
+    """Labels for deposits that lie on the `ground` mask.
+
+    The background may include their cells. Sparing them would mark out each deposit that is later hidden.
+    """
+    return Labels(
         deposits,
         np.ones(len(deposits)) if weights is None else weights,
-        draw_background(unlabelled, np.random.default_rng(seed)),
-        lambda cells: lookup(ground, cells),
+        draw_background(ground, np.random.default_rng(seed)),
+        ground,
+        np.empty((0, 2), np.int64) if barren is None else barren,
     )
-    return labels if barren is None else replace(labels, barren=barren)

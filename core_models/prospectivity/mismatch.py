@@ -12,7 +12,7 @@ import numpy as np
 from ..engine import journal
 from ..geo.band import Band
 from .model import Model
-from .skill import percentiles
+from .validation.skill import percentiles
 
 LEAST_PROBES = 20
 ALIKE, SAME = 0.8, 0.98  # rank correlations

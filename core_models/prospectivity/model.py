@@ -11,11 +11,12 @@ from ..geo.tiling import Tile
 from ..learning.arrays import Arrays, group, grouped
 from ..specs.prospectivity import Training
 from .findings import Findings
-from .learning import restore_scorer
+from .methods.learner import restore_scorer
+from .methods.scorer import StoredScorer, score_whole
 from .novelty import Novelty
-from .scorer import Scorer, score_whole
 from .training_ground import TrainingGround
 
+FORMAT = 2
 UNFAMILIAR, INCOMPLETE = 1, 2
 
 
@@ -26,7 +27,7 @@ class Model:
     settings: Training
     cell_size: float
     encoder: Encoder
-    scorer: Scorer
+    scorer: StoredScorer
     novelty: Novelty
     typical: np.ndarray  # each band's median or commonest code, to stand in where it is missing
     findings: Findings
@@ -40,7 +41,9 @@ class Model:
         result = np.full((3, *lacking.shape), np.nan, np.float32)
 
         def score(block: np.ndarray, cells: np.ndarray) -> None:
-            for out, scores in zip(result, score_whole(self.scorer, self.encoder(block), with_spread), strict=False):
+            for out, scores in zip(
+                result[:2], score_whole(self.scorer, self.encoder(block), with_spread), strict=False
+            ):
                 np.copyto(out, scores, where=cells)
 
         if complete.any():
@@ -55,6 +58,7 @@ class Model:
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         header = {
+            "format": FORMAT,
             "settings": asdict(self.settings),
             "cell_size": self.cell_size,
             "bands": [asdict(band) for band in self.encoder.bands],

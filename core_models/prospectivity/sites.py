@@ -30,6 +30,13 @@ def open_areas(source: Source | None, parameter: str) -> Features | None:
     return None if source is None else require_areas(Features(source), parameter)
 
 
+def open_samples(source: Source | None) -> Features | None:
+    samples = None if source is None else Features(source)
+    if samples and samples.dimension:
+        raise InputError(f"SAMPLES must be points, and '{samples.name}' is not.")
+    return samples
+
+
 def place(main: Located, *layers: Located | None) -> None:
     """Give the layers a CRS if they lack one, and refuse any that is not on `main`."""
     systems.share(main, *layers)

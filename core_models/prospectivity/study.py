@@ -1,5 +1,6 @@
 """A stack and its labels, ready for training."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,63 +12,61 @@ from ..geo import vectors
 from ..geo.alignment import Aligned, regular_view
 from ..geo.rasters import Raster
 from ..geochemistry.columns import Column, Conventions, read_measurement
-from ..specs.defaults import DEALS, WINDOW_METHODS
+from ..specs.defaults import NEW_BEYOND_ACROSS, WINDOW_METHODS
 from ..specs.layer import Source
-from ..specs.prospectivity import Training
-from .folds import Folds, block_side, deal_folds
+from ..specs.prospectivity import Labelling, Testing, Training
 from .labels import Labels, make_labels
 from .leakage import refuse_copied_bands
 from .model_input import require_distinct_names
-from .sites import area_mask, open_areas, open_sites, place, site_points, usable_cells
+from .sites import area_mask, open_areas, open_samples, open_sites, place, site_points, usable_cells
+from .validation.folds import Fold, block_side, make_folds
 
-MAX_BLOCKS = 1_000_000
+MAX_BLOCKS, REPEATS = 1_000_000, 2
 
 
 @dataclass
 class Study:
     evidence: Aligned
     census: Census
-    ground: np.ndarray  # the cells that may carry labels
     labels: Labels
+    samples: np.ndarray | None  # their fractional rows and columns
 
-    def folds(self, block_size: float | None, buffer: float | None, settings: Training) -> list[Folds]:
-        cell = self.evidence.grid.ground_cell
-        side = max(round(block_size / cell), 1) if block_size else block_side(self.ground, self.labels.deposits)
-        rim = None if buffer is None else round(buffer / cell)
-        if self.ground.size / side**2 > MAX_BLOCKS or (rim or 0) > 4 * side:
+    def folds(self, testing: Testing, settings: Training) -> list[Fold]:
+        cell, labels = self.evidence.grid.ground_cell, self.labels
+        side = max(round(testing.block_size / cell), 1) if testing.block_size else 0
+        side = side or block_side(labels.ground, labels.deposits)
+        buffer = math.ceil(labels.side / NEW_BEYOND_ACROSS) if testing.buffer is None else round(testing.buffer / cell)
+        if (testing.block_size or testing.buffer) and (labels.ground.size / side**2 > MAX_BLOCKS or buffer > 8 * side):
             raise InputError(f"Blocks of {side * cell:g} m are too small for this grid and buffer. Raise BLOCK_SIZE.")
-        # The paper's network trains too slowly to deal more than once.
-        deals = 1 if settings.method in WINDOW_METHODS else DEALS
-        return deal_folds(self.evidence.shape, self.labels, side, rim, deals, settings.seed)
+        # The paper's network trains too slowly to be tested more than once.
+        return make_folds(labels, side, buffer, 1 if settings.method in WINDOW_METHODS else REPEATS, settings.seed)
 
 
 def open_study(
-    input: Source,
-    deposits: Source,
-    seed: int,
-    training_area: Source | None = None,
-    barren: Source | None = None,
-    weight_field: str = "",
+    stack: Source, deposits: Source, seed: int, labelling: Labelling, samples: Source | None = None
 ) -> Study:
-    raster, known = Raster(input).classify(), open_sites(deposits)
-    area, dry = open_areas(training_area, "TRAINING_AREA"), None if barren is None else open_sites(barren)
+    raster, known, sampled = Raster(stack).classify(), open_sites(deposits), open_samples(samples)
+    area = open_areas(labelling.training_area, "TRAINING_AREA")
+    barren = None if labelling.barren is None else open_sites(labelling.barren)
     require_distinct_names(raster)
-    place(raster, known, area, dry)
+    place(raster, known, area, barren, sampled)
     evidence = regular_view(raster)
-    census = take_census(evidence, evidence.bands)
+    grid, census = evidence.grid, take_census(evidence, evidence.bands)
     needs, ground = {"on nodata": census.complete}, census.complete
     if area:
-        ground = needs["outside the training area"] = area_mask(area, evidence.grid, census.complete)
-    cells, weights = usable_cells(known, evidence.grid, needs, _weights(known, weight_field) if weight_field else None)
-    positions = evidence.grid.positions(site_points(known, evidence.grid)[0])
+        ground = needs["outside the training area"] = area_mask(area, grid, census.complete)
+    weights = _weights(known, labelling.weight_field) if labelling.weight_field else None
+    cells, weights = usable_cells(known, grid, needs, weights)
+    positions = grid.positions(site_points(known, grid)[0])
     refuse_copied_bands(evidence, evidence.bands, census.sample, known.name, cells, positions)
     barren_cells = None
-    if dry:
+    if barren:
         elsewhere = np.ones_like(ground)
         elsewhere[*cells.T] = False
-        barren_cells = usable_cells(dry, evidence.grid, {**needs, "in a deposit's cell": elsewhere})[0]
+        barren_cells = usable_cells(barren, grid, {**needs, "in a deposit's cell": elsewhere})[0]
     journal.info(f"Training on {len(cells)} deposit(s), {len(evidence.bands)} layer(s) and {ground.sum():,} cells.")
-    return Study(evidence, census, ground, make_labels(ground, cells, seed, weights, barren_cells))
+    labels = make_labels(ground, cells, seed, weights, barren_cells)
+    return Study(evidence, census, labels, grid.positions(site_points(sampled, grid)[0]) if sampled else None)
 
 
 def _weights(deposits: vectors.Features, field: str) -> np.ndarray:

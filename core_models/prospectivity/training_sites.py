@@ -8,9 +8,8 @@ import numpy as np
 from ..geo import crs as systems
 from ..geo.grid import Grid
 from ..geo.rasters import Raster
+from ..specs.layer import TRAINING_SITES_TAG
 from .model import Model
-
-TAG = "GOSSAN_TRAINING_SITES"
 
 
 class TrainingSites(NamedTuple):
@@ -24,12 +23,16 @@ def training_tags(model: Model, grid: Grid) -> dict[str, str]:
         return {}
     places = systems.transform(model.ground.deposits, model.ground.crs, grid.crs)
     near = grid.whole.grown(2).holds(grid.cells(places))
-    return {TAG: json.dumps({"crs": grid.crs, "cell_size": model.cell_size, "places": places[near].round(2).tolist()})}
+    return {
+        TRAINING_SITES_TAG: json.dumps(
+            {"crs": grid.crs, "cell_size": model.cell_size, "places": places[near].round(2).tolist()}
+        )
+    }
 
 
 def training_sites(scores: Raster) -> TrainingSites | None:
     """In the raster's own system, also if it has been clipped or reprojected since. None if it does not say."""
-    if not (text := scores.dataset.tags().get(TAG)):
+    if not (text := scores.dataset.tags().get(TRAINING_SITES_TAG)):
         return None
     stored = json.loads(text)
     places = systems.transform(np.reshape(stored["places"], (-1, 2)), stored["crs"], scores.crs)

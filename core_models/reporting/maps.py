@@ -13,8 +13,10 @@ from matplotlib.patheffects import withStroke
 from ..specs.defaults import SCORE_COLOURS
 from .page import new_figure
 
-LABELLED_TARGETS = 25
-OUTLINE = "#00e5ff"
+LABELLED_TARGETS = 15
+# Where a label may go, in its own width and height from its target, best first.
+LABEL_PLACES = np.array([(0.8, 1.2), (-0.8, 1.2), (0.8, -1.2), (-0.8, -1.2), (1.4, 0), (-1.4, 0), (0, 2.4), (0, -2.4)])
+OUTLINE, KNOWN_OUTLINE = "#00e5ff", "#8fa0ab"
 
 
 @dataclass
@@ -51,20 +53,26 @@ def map_figure(picture: Picture, height: float = 8.5) -> Figure:
     return new_figure(min(height / picture.aspect + 2, 9.5), height + 0.4)
 
 
-def target_map(scores: Picture, deposits: np.ndarray, outlines: Sequence[np.ndarray], peaks: np.ndarray) -> Figure:
-    """`peaks` are in order of rank."""
+def target_map(
+    scores: Picture, deposits: np.ndarray, new: Sequence[np.ndarray], others: Sequence[np.ndarray], peaks: np.ndarray
+) -> Figure:
+    """`new` and `others` are the outlines of targets, and `peaks` are in order of rank."""
     figure = map_figure(scores)
     axes = figure.subplots()
     scores.draw(axes, "Score")
-    axes.add_collection(LineCollection(outlines, colors=OUTLINE, linewidths=0.7, label="Target"), autolim=False)
-    _mark(axes, deposits)
+    for outlines, colour, label in ((others, KNOWN_OUTLINE, "Known or near"), (new, OUTLINE, "New target")):
+        axes.add_collection(LineCollection(outlines, colors=colour, linewidths=0.8, label=label), autolim=False)
+    _mark(axes, deposits, 26 if len(deposits) < 60 else 12)
     halo = [withStroke(linewidth=2.5, foreground="black")]
-    room = np.array([0.07, 0.025]) * np.ptp(np.reshape(scores.bounds, (2, 2)), axis=0).max()
+    room = np.array([0.06, 0.022]) * np.ptp(np.reshape(scores.bounds, (2, 2)), axis=0).max()
+    taken = np.empty((0, 2))
     for rank, peak in enumerate(peaks[:LABELLED_TARGETS], 1):
-        if (np.abs(peaks[: rank - 1] - peak) < room).all(axis=1).any():
-            continue
-        axes.annotate(f"P-{rank}", tuple(peak), (6, 6), textcoords="offset points", color="white", path_effects=halo)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        places = peak + room * LABEL_PLACES
+        if len(free := places[~(np.abs(places[:, None] - taken) < room).all(axis=2).any(axis=1)]):
+            taken, line = np.vstack([taken, free[0]]), {"arrowstyle": "-", "color": "white", "linewidth": 0.6}
+            style = {"color": "white", "path_effects": halo, "ha": "center", "va": "center", "arrowprops": line}
+            axes.annotate(f"P-{rank}", tuple(peak), tuple(free[0]), **style)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 

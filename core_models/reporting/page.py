@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -33,7 +32,6 @@ PLOT_STYLE = {
     "axes.spines.right": False,
     "font.size": 9,
 }
-mpl.rcParams.update(PLOT_STYLE)  # TRANSITIONAL: until every report is written through `writing`
 
 
 def new_figure(width: float = 9.5, height: float = 3.6) -> Figure:

@@ -3,7 +3,6 @@
 import os
 import platform
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 
 from ... import __version__
@@ -16,9 +15,7 @@ LIBRARIES = ("numpy", "scipy", "numba", "torch", "sklearn", "rasterio", "pykrige
 
 def add_provenance(page: Page, job: Algorithm, **found: object) -> None:
     """`found` adds what the run chose for itself, such as the cell size."""
-    settings = (job if isinstance(job, Mapping) else job.provenance()) | {
-        name.upper(): value for name, value in found.items()
-    }  # TRANSITIONAL
+    settings = job.provenance() | {name.upper(): value for name, value in found.items()}
     page.heading("Settings and versions")
     rows = [(name.upper(), text) for name, value in settings.items() if (text := _describe(value))]
     page.table(["Parameter", "Value"], rows)

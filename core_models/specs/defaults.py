@@ -39,15 +39,19 @@ PCA_SCALINGS = STACK_SCALINGS[1:]
 DENSITY_RADIUS_CELLS = 5
 
 WINDOW_METHODS = ("patches", "published")
-METHODS = ("ensemble", "cnn", "forest", "weights_of_evidence", *WINDOW_METHODS)
+COMMITTEE_METHODS = ("ensemble", "cnn", "forest")
+METHODS = (*COMMITTEE_METHODS, "weights_of_evidence", *WINDOW_METHODS)
 VALIDATIONS = ("spatial", "none")
 DEVICES = ("auto", "cpu", "cuda")
-DEALS = 3
 SHARES = (5, 10, 20)
 MAX_WINDOW = 255
 SEED = 0
 AREA_PERCENT = 5.0
 KNOWN_WITHIN_CELLS = 1.5
+# Ground is new beyond the area's side divided by this from every known deposit.
+NEW_BEYOND_ACROSS = 32
+TARGET_PERCENT = 0.1
+TESTED_TARGETS = 25
 # The share of the ground below each colour of a score map, so that the best ground stands out.
 SCORE_COLOURS = {0: "#000004", 0.5: "#2c0b57", 0.8: "#781c6d", 0.95: "#cf4446", 0.99: "#fb9b06", 1: "#fcffa4"}
 FLAG_LABELS = ("unlike the training ground", "a layer is missing")

@@ -11,6 +11,7 @@ VECTOR_DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSO
 TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
 GATAN_ENDINGS = (".dm3", ".dm4")
 # A class raster's metadata item: JSON rows of code, name and colour.
+TRAINING_SITES_TAG = "GOSSAN_TRAINING_SITES"
 LEGEND_TAG = "GOSSAN_LEGEND"
 
 

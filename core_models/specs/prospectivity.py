@@ -8,10 +8,37 @@ from . import parameters as p
 from .declaration import Algorithm, Settings
 from .layer import Source
 
-SKILL = {"AUC": "AUC", **{f"FOUND_{share}": f"Share of deposits in the best {share}%" for share in defaults.SHARES}}
+SKILL = {
+    "AUC": "AUC beyond nearness to known deposits",
+    "AUC_LOW": "Lower 95% bound of the AUC",
+    "AUC_HIGH": "Upper 95% bound of the AUC",
+    "P_VALUE": "How often chance does as well",
+    "PLAIN_AUC": "AUC among all the ground tested",
+    **{f"FOUND_{share}": f"Share of deposits in the best {share}%" for share in defaults.SHARES},
+}
+HELD_OUT_SKILL = SKILL | {
+    "FOUND_IN_TARGETS": f"Share of hidden deposits in the first {defaults.TESTED_TARGETS} targets"
+}
 OWN_HELP = "Blank: the method's own."
 VERDICT = {"VERDICT": "The validation in words"}
-TARGETS = {"TARGET_COUNT": "Number of targets", "THRESHOLD": "Lowest score in a target"}
+TARGETS = {
+    "TARGET_COUNT": "Number of targets",
+    "NEW_TARGET_COUNT": "Number of new targets",
+    "THRESHOLD": "Lowest score in a target",
+}
+
+
+def sample_sites() -> Any:
+    help = "Those that the evidence was gridded from. No target then lies on ground that is far from all of them."
+    return p.features("Geochemical samples", p.POINTS, help=help)
+
+
+def held_out() -> Any:
+    return p.raster_output("Held-out score", style="score")
+
+
+def weights_table() -> Any:
+    return p.file_output("Table of weights of evidence", p.CSV_FILES)
 
 
 def check_values() -> Any:
@@ -25,7 +52,7 @@ class Training(Settings):
     method: str = p.choice(
         "Method",
         defaults.METHODS,
-        help="ensemble joins cnn and forest. published is the paper's CNN and recipe, and is slow; "
+        help="ensemble joins cnn, forest and a regression. published is the paper's CNN and recipe, and is slow; "
         "patches is that network trained quickly.",
     )
     window: int | None = p.advanced(
@@ -66,14 +93,26 @@ class Testing(Settings):
     """How ground is hidden from a model to test it."""
 
     validation: str = p.choice("Validation", defaults.VALIDATIONS, help="spatial hides blocks of ground in turn.")
-    block_size: float | None = p.advanced(p.length("Validation block size (m)", "Blank: a tenth of the area's side."))
-    buffer: float | None = p.advanced(p.number("Buffer around hidden blocks (m)", help="Blank: an eighth of a block."))
+    block_size: float | None = p.advanced(p.length("Validation block size (m)", "Blank: an eighth of the area's side."))
+    buffer: float | None = p.advanced(
+        p.number("Buffer around hidden blocks (m)", help="Blank: a 32nd of the area's side.")
+    )
 
 
 class Targeting(Settings):
     """Which ground may become a target, and how much of it."""
 
-    area_percent: float = p.number("Share of the ground to target (%)", defaults.AREA_PERCENT, 1e-6, 100)
+    area_percent: float = p.number(
+        "Share of the ground to target (%)",
+        defaults.AREA_PERCENT,
+        1e-6,
+        100,
+        "A share of the new ground. Known ground does not use it up.",
+    )
+    max_area: float | None = p.length("Largest target (km²)", f"Blank: {defaults.TARGET_PERCENT:g}% of the ground.")
+    new_beyond: float | None = p.number(
+        "Ground is new beyond (m)", help="The distance from any known deposit. Blank: a 32nd of the area's side."
+    )
     min_area: float = p.advanced(p.number("Smallest target (km²)", 0))
     permitted: Source | None = p.advanced(
         p.features("Permitted ground", p.OUTLINES, help="The share is then of this ground.")
@@ -82,7 +121,7 @@ class Targeting(Settings):
     mine_buffer: float = p.advanced(p.number("Leave out ground within this distance of known deposits (m)", 0))
 
 
-class MapProspectivity(Algorithm, title="Map prospectivity", figures=SKILL | TARGETS, remarks=VERDICT):
+class MapProspectivity(Algorithm, title="Map prospectivity", figures=HELD_OUT_SKILL | TARGETS, remarks=VERDICT):
     """Makes a prospectivity map, ranked targets and a report from samples, magnetics, geology and known deposits.
     Any one kind of evidence is enough.
 
@@ -119,6 +158,8 @@ class MapProspectivity(Algorithm, title="Map prospectivity", figures=SKILL | TAR
     uncertainty: str | None = p.raster_output("Uncertainty", style="values")
     flags: str | None = p.raster_output("Flags", style="flags")
     stack: str | None = p.raster_output("Evidence stack", style="values")
+    held_out: str | None = held_out()
+    weights_table: str | None = weights_table()
 
 
 class DemoSurvey(Algorithm, title="Simulate a demo survey"):
@@ -130,11 +171,12 @@ class DemoSurvey(Algorithm, title="Simulate a demo survey"):
     output: str = p.folder_output("Folder")
 
 
-class TrainProspectivity(Algorithm, title="Train a prospectivity model", figures=SKILL, remarks=VERDICT):
+class TrainProspectivity(Algorithm, title="Train a prospectivity model", figures=HELD_OUT_SKILL, remarks=VERDICT):
     """Learns what the ground around known deposits looks like, and saves it as a model.
 
-    Spatial validation hides blocks of ground in turn, and reports how many of their deposits the model finds, beside
-    a plain random forest and the distance to known deposits. The log says when the model is no better than those.
+    Spatial validation hides whole camps in turn, and ranks their deposits among ground that is as far from the other
+    deposits and as densely sampled. The log says when the model is no better than chance. In the held-out score, each
+    cell is scored by models that never saw the deposits near it.
     """
 
     input: Source = shared.stack_input()
@@ -142,9 +184,12 @@ class TrainProspectivity(Algorithm, title="Train a prospectivity model", figures
     training: Training = Training()
     testing: Testing = Testing()
     labelling: Labelling = Labelling()
+    samples: Source | None = sample_sites()
     targeting: Targeting = Targeting()
     model: str = p.file_output("Model", p.MODEL_FILES, True)
     report: str | None = shared.report(usual=True)
+    held_out: str | None = held_out()
+    weights_table: str | None = weights_table()
 
 
 class PredictProspectivity(Algorithm, title="Predict prospectivity"):
@@ -165,14 +210,15 @@ class PredictProspectivity(Algorithm, title="Predict prospectivity"):
 
 
 class DelineateTargets(Algorithm, title="Delineate targets", figures=TARGETS):
-    """Outlines the best-scoring share of the ground as targets P-1, P-2 and so on, ranked by their peak score.
+    """Grows targets P-1, P-2 and so on from the peaks of a score map, each small enough for a crew to walk.
 
-    With the known deposits, each target is marked as known or new. With the model and its stack, each names the
-    layers that drive it.
+    With the known deposits, each target is marked as new, near or known, and the new ones come first. With the model
+    and its stack, each says how stable it is and which layers drive it.
     """
 
     input: Source = p.raster("Score", True)
     deposits: Source | None = shared.deposits(required=False)
+    samples: Source | None = sample_sites()
     targeting: Targeting = Targeting()
     band: int = p.advanced(p.band())
     uncertainty: Source | None = p.advanced(p.raster("Uncertainty"))

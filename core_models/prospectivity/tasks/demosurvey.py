@@ -9,7 +9,7 @@ from ...engine import journal
 from ...geo import rasters, vectors
 from ...geo.band import Band
 from ...geo.grid import Grid
-from ...specs import defaults
+from ...specs.prospectivity import DemoSurvey
 from .. import simulation as simulated
 
 CRS = "EPSG:32647"
@@ -31,8 +31,8 @@ Real districts are much harder.
 """
 
 
-def run(output: str, seed: int = defaults.SEED) -> None:
-    folder, survey = Path(output), simulated.simulate_survey(seed)
+def run(job: DemoSurvey) -> None:
+    folder, survey = Path(job.output), simulated.simulate_survey(job.seed)
     folder.mkdir(parents=True, exist_ok=True)
 
     def save(name: str, places: np.ndarray, columns: dict[str, np.ndarray]) -> None:
@@ -46,7 +46,7 @@ def run(output: str, seed: int = defaults.SEED) -> None:
     save("withheld_deposits", survey.withheld, {"name": numbered("Simulated W", survey.withheld)})
     journal.progress(0.3)
     readings, lines = simulated.flight_path()
-    noise = np.random.default_rng(seed).normal(0, 0.3, len(readings))
+    noise = np.random.default_rng(job.seed).normal(0, 0.3, len(readings))
     save("flight_lines", readings, {"line": lines, "anomaly_nt": np.round(survey.anomaly(readings) + noise, 2)})
     journal.progress(0.7)
     grid = Grid.covering((*CORNER, *(CORNER + np.array([simulated.WIDTH, simulated.HEIGHT]))), simulated.CELL, CRS)

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from ..engine.errors import InputError
+from ...engine.errors import InputError
 
 MAX_STAGES = 4
 

@@ -6,7 +6,7 @@ any other is made for the whole patch in vector instructions.
 
 import numpy as np
 
-from ..engine.compiling import compiled, inlined
+from ...engine.compiling import compiled, inlined
 
 PATCH = 16
 CELLS = PATCH**2

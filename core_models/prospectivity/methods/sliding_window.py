@@ -9,16 +9,16 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch.nn import functional
 
-from ..engine import journal
-from ..engine.errors import InputError
-from ..evidence.components import Components
-from ..learning import training
-from ..learning.arrays import Arrays
-from ..learning.devices import choose_device
-from ..specs import defaults
-from ..specs.prospectivity import Training
-from .labels import Labels
-from .scorer import Channels, Curve, squash
+from ...engine import journal
+from ...engine.errors import InputError
+from ...evidence.components import Components
+from ...learning import training
+from ...learning.arrays import Arrays
+from ...learning.devices import choose_device
+from ...specs import defaults
+from ...specs.prospectivity import Training
+from ..labels import Labels, lookup
+from .scorer import Channels, Curve, squash, without_spread
 from .window_network import WindowNetwork
 
 LEARNING_RATE = 0.001
@@ -77,7 +77,8 @@ class SlidingWindow:
     @torch.inference_mode()
     def score_samples(self, samples: np.ndarray) -> np.ndarray:
         batches = (samples[start : start + WINDOW_BATCH] for start in range(0, len(samples), WINDOW_BATCH))
-        return squash(torch.cat([self.network(self.components(batch)) for batch in batches]).cpu().numpy())
+        logits = torch.cat([self.network(self.components(batch)) for batch in batches])
+        return without_spread(squash(logits.cpu().numpy()))
 
     @torch.inference_mode()
     def score_block(self, block: np.ndarray, with_spread: bool) -> np.ndarray:
@@ -87,7 +88,7 @@ class SlidingWindow:
         if with_spread:
             scores += [self.network.dense(grid.flip(axes)).flip(axes) for axes in ([-1], [-2], [-2, -1])]
         squashed = squash(torch.cat(scores).cpu().numpy())
-        return np.array([squashed[0], squashed.std(axis=0)]) if with_spread else squashed
+        return np.array([squashed[0], squashed.std(axis=0)])
 
     def arrays(self) -> Arrays:
         return training.weights_of(self.network)
@@ -132,7 +133,7 @@ class Patches:
         )
 
         centres = sites[:, None] + np.argwhere(np.ones((window, window))) + first
-        self.usable = labels.allows(centres.reshape(-1, 2)).reshape(-1, window, window)
+        self.usable = lookup(labels.ground, centres.reshape(-1, 2)).reshape(-1, window, window)
         self.truth = np.zeros(self.usable.shape, np.float32)
         for truth, site in zip(self.truth, sites, strict=True):
             for row, column in (offsets := labels.deposits - site)[np.abs(offsets).max(axis=1) < window]:

@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from ..geo.tiling import values_at
-from ..learning.arrays import Arrays
-from ..specs.prospectivity import Training
-from .labels import Labels
-from .scorer import Channels, Curve, squash
+from ...geo.tiling import values_at
+from ...learning.arrays import Arrays
+from ...specs.prospectivity import Training
+from ..labels import Labels
+from .scorer import Channels, Curve, squash, without_spread
 
 RESAMPLES = 16
 CUTS = np.array([0.02, 0.05, *np.arange(0.1, 0.95, 0.1), 0.95, 0.98])
@@ -47,7 +47,7 @@ class WeightsOfEvidence:
         return squash(np.sum(weights, axis=0))
 
     def score_samples(self, samples: np.ndarray) -> np.ndarray:
-        return self._score(samples.T, self.table[0])
+        return without_spread(self._score(samples.T, self.table[0]))
 
     def score_block(self, block: np.ndarray, with_spread: bool) -> np.ndarray:
         scores = [self._score(block, fit) for fit in (self.table if with_spread else self.table[:1])]

@@ -1,0 +1,1 @@
+"""From a map of scores to places that a crew can walk."""

@@ -1,0 +1,1 @@
+"""Measuring skill on deposits that a model never saw."""
