@@ -22,7 +22,7 @@ from gossan.core_models.prospectivity.labels import make_labels
 from gossan.core_models.prospectivity.learning import restore_scorer
 from gossan.core_models.specs.prospectivity import Training
 from gossan.core_models.spectra.bands import general_bands
-from gossan.core_models.spectra.learning import Lessons
+from gossan.core_models.spectra.learning import TrainingSet
 from gossan.core_models.spectra.library import Library
 from gossan.core_models.spectra.simulation import ABSORPTIONS, simulate_spectrum
 from gossan.core_models.spectra.variation import FINE
@@ -81,8 +81,8 @@ def spectral_networks(device: torch.device) -> np.ndarray:
     rng, names, bands = np.random.default_rng(0), list(ABSORPTIONS) * 4, general_bands()
     values = np.array([simulate_spectrum(name, FINE.centres, rng) for name in names])
     library = Library(FINE, values, names, [str(row) for row in range(len(names))])
-    models = [Lessons(library, bands, method, 200, device, 0).teach()[0] for method in ("dilated", "published")]
-    return np.array([model.identify(library.on(bands)).chances for model in models])
+    models = [TrainingSet(library, bands, method, 200, device, 0).train()[0] for method in ("dilated", "published")]
+    return np.array([model.identify(library.on(bands)).probabilities for model in models])
 
 
 def check_family(run: Callable[[torch.device], np.ndarray]) -> bool:

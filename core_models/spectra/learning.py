@@ -203,11 +203,6 @@ class TrainingSet:
         by_method = {name: np.concatenate([result[name] for result in results]) for name in results[0]}
         return HeldOut(self.legend, rows, numbers, self.classes[rows], by_method)
 
-    teach = train  # TRANSITIONAL: until gpu_check says `TrainingSet(...).train()`
-
-
-Lessons = TrainingSet  # TRANSITIONAL: the same
-
 
 def _usable_rows(library: Library, bands: Bands) -> np.ndarray:
     named, covered = np.array(library.minerals) != "", np.isfinite(library.on(bands)).mean(axis=1) >= LEAST_COVERAGE

@@ -44,10 +44,6 @@ class Answers(NamedTuple):
     likeness: np.ndarray
     is_blank: np.ndarray
 
-    @property
-    def chances(self) -> np.ndarray:  # TRANSITIONAL: until gpu_check and test_stored_networks say `probabilities`
-        return self.probabilities
-
 
 @dataclass
 class Identifier:

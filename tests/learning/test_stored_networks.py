@@ -41,7 +41,9 @@ def answers(header, arrays):
         grey = 120 + 40 * np.sin(rows * 0.8 + columns * 0.4 + np.sin(columns / 20))
         return FringeModel.unpack(header, arrays, CPU).finder.ridges(Field.of(grey, 0.055))[::9, ::9]
     model = Identifier.unpack(header, arrays, CPU)
-    return model.identify(0.6 - 0.2 * np.exp(-(((model.bands.centres - [[2165], [2205], [2335]]) / 20) ** 2))).chances
+    return model.identify(
+        0.6 - 0.2 * np.exp(-(((model.bands.centres - [[2165], [2205], [2335]]) / 20) ** 2))
+    ).probabilities
 
 
 @pytest.mark.parametrize("path", sorted(STORED.iterdir()), ids=lambda path: path.stem)
