@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 
+from .analytes import analyte_of, is_unmistakable
 from .names import heading, words_of
 
 # Each row spells the two axes in one way. A pair belongs together when it keeps to one row.
@@ -61,8 +62,15 @@ def axis_of(name: str) -> Axis | None:
     # LATN, LONGW and LATDEG run the hemisphere or the unit into the name.
     name = re.sub(r"(?i)\b(lat(?=(?:[nsd]|deg)\b)|long?(?=(?:[ewd]|deg)\b))", r"\1 ", name)
     words = [word for word in words_of(name) if not _UNITS.fullmatch(word)]
+    # Zn is no northing in zone Z. Only N and Y are both an element and an axis, and their values decide.
+    assays = [word for word in words if analyte_of(word) not in ("", "N", "Y")]
+    # A join of two tables leaves Cu_x and Cu_y. But Pt_X and OS_X are places.
+    if any(map(is_unmistakable, assays)):
+        return None
     for (spelling, axes), is_north in product(SPELLINGS.items(), (False, True)):
         for place, word in enumerate(words):
+            if word in assays:
+                continue
             # Shapefiles and fixed-width files run words together: LONGDD, EASTMGA56, UTM13N.
             if found := re.fullmatch(rf"({_GEODETIC.pattern})(?:{axes[is_north]})({_GEODETIC.pattern})(?:dd)?", word):
                 rest = [*words[:place], found[1], found[2], *words[place + 1 :]]

@@ -161,12 +161,20 @@ def _coordinates(columns: Sequence[Column], parsed: Sequence[Numbers | None], pl
         elif places is None:
             continue
         elif has_axis and (len(named.words) == 1 or place not in found):
-            # Y is a northing rather than yttrium when it follows the samples' position, in any CRS.
-            is_northing = _explained(own, places) > 0.96 or (place in found and np.nanmedian(own) > 50_000)
-            found = found | {place} if is_northing else found - {place}
+            found = found | {place} if _is_northing(own, places, place in found) else found - {place}
         elif named.kind == Kind.UNKNOWN and np.isclose(own[:, None], places, rtol=1e-7, atol=0).all(axis=0).any():
             found.add(place)
     return found
+
+
+def _is_northing(values: np.ndarray, places: np.ndarray, has_easting: bool) -> bool:
+    """Y is a northing rather than yttrium when it follows the samples' position, in any CRS.
+
+    An element can have a strong trend too, so small values with no easting beside them must follow it exactly.
+    """
+    explained = _explained(values, places)
+    is_large = np.isfinite(values).any() and np.nanmedian(values) > 50_000
+    return bool(explained > (0.96 if has_easting or is_large else 0.999) or (has_easting and is_large))
 
 
 def _explained(values: np.ndarray, places: np.ndarray) -> float:

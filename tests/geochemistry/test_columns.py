@@ -7,6 +7,7 @@ import pytest
 
 import gossan
 from gossan.core_models.engine.errors import InputError
+from gossan.core_models.geochemistry.analytes import ELEMENTS
 from gossan.core_models.geochemistry.columns import Column, Conventions, Role, read_columns
 from tests.analytic import UTM, scatter
 from tests.builders import band_names, read, write_raster, write_shapes
@@ -191,3 +192,33 @@ def test_shuffling_renaming_and_adding_columns_never_changes_the_answer_silently
     fields = [Column(own, points[own].to_numpy()) for own in points.columns.drop("geometry")]
     measured = {own.name.removesuffix("_2") for own in read_columns(fields, Conventions(), PLACES) if own.is_measured}
     assert measured == {name} | {"Y", "N", "Total_N", "TMI_nT"} & set(added)
+
+
+def with_trend(noise):
+    """Rises from 20 to 120 northwards."""
+    north = PLACES[:, 1] - PLACES[:, 1].min()
+    return (20 + 100 * north / north.max() + np.random.default_rng(1).normal(0, noise, len(north))).round(2)
+
+
+@pytest.mark.parametrize("name", [*ELEMENTS.split(), "ZN", "zn", "Zn66", "Zn_ICP", "Zn1", "4E", "N_total", "Y_ICP"])
+def test_an_element_with_a_regional_trend_is_no_coordinate(name):
+    noise = 3 if name[0] in "NY" and not name[1:2].islower() else 0
+    assert understood(name, with_trend(noise)).role == Role.CONCENTRATION
+
+
+def test_the_suffixes_of_a_join_are_no_axes():
+    columns = [Column(name, with_trend(3)) for name in ("Cu_x", "Cu_y")]
+    assert Role.COORDINATE not in [column.role for column in read_columns(columns, Conventions(), PLACES)]
+
+
+@pytest.mark.parametrize("names", ["E N", "X Y", "Y", "N", "X1 Y1", "Pt_X Pt_Y", "OS_E OS_N", "Z50E Z50N"])
+@pytest.mark.parametrize("origin", [0, PLACES.min(axis=0)], ids=["map grid", "local grid"])
+def test_axes_that_are_spelt_like_elements_are_coordinates_by_their_values(names, origin):
+    axes = [Column(*axis) for axis in zip(names.split()[::-1], (PLACES - origin).T[::-1], strict=False)]
+    *roles, zinc = (own.role for own in read_columns([*axes, Column("Zn", with_trend(0))], Conventions(), PLACES))
+    assert (set(roles), zinc) == ({Role.COORDINATE}, Role.CONCENTRATION)
+
+
+def test_zinc_with_a_trend_is_gridded(tmp_path):
+    samples = write_shapes(tmp_path / "s.gpkg", PLACES, Zn=with_trend(1), Cu=GOLD)
+    assert band_names(gossan.run("krige", input=samples, output=tmp_path / "k.tif")["output"]) == ["Zn", "Cu"]
