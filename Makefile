@@ -81,7 +81,9 @@ bench-large: env
 	$(BESIDE_QGIS) -m benchmarks.scale
 
 skill: env
-	$(BESIDE_QGIS) -m benchmarks.skill
+	$(BESIDE_QGIS) -m benchmarks.discovery
+	$(BESIDE_QGIS) -m benchmarks.false_skill
+	$(BESIDE_QGIS) -m benchmarks.gridding
 	$(BESIDE_QGIS) -m benchmarks.micrographs
 	$(BESIDE_QGIS) -m benchmarks.spectra
 	$(BESIDE_QGIS) -m benchmarks.fringes

@@ -8,7 +8,7 @@ import pandas as pd
 from PIL import Image
 from scipy import ndimage
 
-from gossan.core_models.geochemistry.names import ELEMENTS
+from gossan.core_models.geochemistry.analytes import ELEMENTS
 from gossan.core_models.micrographs.simulation import simulate_section
 from gossan.core_models.spectra.simulation import ABSORPTIONS, simulate_spectrum
 from tests.analytic import UTM

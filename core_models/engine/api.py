@@ -8,8 +8,8 @@ from ..specs.catalogue import declaration_of
 from ..specs.declaration import Algorithm
 from ..specs.parameters import Kind
 from . import journal
+from .isolation import isolated
 from .origins import PATH_TEXTS
-from .runtime import prepare_libraries
 from .staging import staged
 
 
@@ -17,6 +17,7 @@ def task_of(declared: type[Algorithm]) -> ModuleType:
     return importlib.import_module(f"..{declared.about.task}", __package__)
 
 
+@isolated
 def call(job: Algorithm) -> dict[str, Any]:
     return task_of(type(job)).run(job) or {}
 
@@ -33,7 +34,6 @@ def run(algorithm: str, **parameters: object) -> dict[str, Any]:
         if own.is_input or name in PATH_TEXTS
         for source in (given[name] if own.several else [given[name]])
     ]
-    prepare_libraries()
     with journal.recorded_problems() as problems, staged(files, folders, inputs, journal.warn) as stages:
         results = call(declared.of(given | stages))
     return {name.lower(): path for name, path in (files | folders).items()} | results | {"warnings": problems}

@@ -12,7 +12,7 @@ from ..specs.catalogue import TASKS, declaration_of
 from ..specs.demo import demo_file, demo_parameters
 from . import api, journal
 from .errors import InputError
-from .runtime import explain
+from .runtime import explain, prepare_libraries
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -65,6 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
     asked = _parser().parse_args(arguments)
     journal.log.addHandler(logging.StreamHandler())
     journal.log.setLevel(logging.INFO)
+    prepare_libraries()
     try:
         if asked.command == "list":
             print("\n".join(f"{name:24}{declared.about.title}" for name, declared in TASKS.items()))

@@ -11,9 +11,8 @@ THREADS = int(os.environ.get("GOSSAN_THREADS") or min(os.process_cpu_count() or 
 
 
 def prepare_libraries() -> None:
-    """Call it before they are imported."""
-    # Offline, PROJ's network turns coordinates into infinity. GDAL's cache would otherwise take 5% of the memory.
-    os.environ |= {"PROJ_NETWORK": "OFF", "GDAL_CACHEMAX": "128"}
+    """For a process of Gossan's own, before they are imported. Offline, PROJ's network gives infinite coordinates."""
+    os.environ["PROJ_NETWORK"] = "OFF"
 
 
 def is_gpu_full(error: Exception) -> bool:

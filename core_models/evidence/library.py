@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from ..engine.errors import InputError
+from ..engine.isolation import isolated
 from ..geo.canvas import Canvas
 from ..geo.labelled import LayerLike, layer_of, optional_layer, to_dataset
 from ..specs import defaults
@@ -19,6 +20,7 @@ from .layers import stack_layers
 type Layers = LayerLike | Sequence[LayerLike] | Mapping[str, LayerLike]
 
 
+@isolated
 def stack(
     layers: Layers,
     *,
@@ -63,6 +65,7 @@ def stack(
     return to_dataset(canvas, next((data for data in grids if isinstance(data, xr.DataArray | xr.Dataset)), None))
 
 
+@isolated
 def principal_components(
     stack: LayerLike,
     components: int | float | str | None = None,
@@ -91,6 +94,7 @@ def principal_components(
     return maps
 
 
+@isolated
 def loadings(components: xr.Dataset) -> pd.DataFrame:
     """A row for each of the `principal_components`: its share of its group's variance, and each band's weight in it."""
     rows = {}

@@ -8,12 +8,12 @@ import shapely
 
 from ..engine import journal
 from ..engine.errors import InputError
-from ..formats.coco import read_coco
 from ..formats.pairing import Batch, paired
 from ..formats.pictures import PICTURE_ENDINGS
 from ..geo import vectors
 from ..geo.grid import Grid
 from ..specs.layer import GATAN_ENDINGS, VECTOR_DRIVERS
+from .coco import read_coco
 from .examples import Example, Labels
 from .field import Field
 from .fringe_lines import PIXELS, read_lines

@@ -14,12 +14,13 @@ import pandas as pd
 import xarray as xr
 
 from ..engine import journal
+from ..engine.isolation import isolated
+from ..formats.image_arrays import Image, PathLike, Several, array_over, batch_of, picture_of
 from ..formats.pixel_size import PIXEL_TAG
 from ..geo.band import Band
 from ..geo.labelled import layer_of, optional_layer, to_frame
+from ..learning.estimator import ImageEstimator
 from ..learning.model_file import load_model
-from ..micrographs.estimator import ImageEstimator
-from ..micrographs.image_arrays import Image, PathLike, Several, array_over, batch_of, picture_of
 from ..specs.fringes import FringeTraining, GreyBreaks, Imaging, Scene, Tracing
 from .classical import classical_fringes
 from .evaluation import CLASSICAL, MODEL, evaluate
@@ -36,6 +37,7 @@ from .simulated_image import simulate_image
 type Shapes = geopandas.GeoDataFrame | PathLike
 
 
+@isolated
 @dataclass(kw_only=True, eq=False, repr=False)
 class FringeFinder(ImageEstimator):
     """A network that finds the aromatic fringes in HRTEM images of carbon.
@@ -122,6 +124,7 @@ class FringeFinder(ImageEstimator):
         return cls._holding(load_model(Path(path), FringeModel, device), device)
 
 
+@isolated
 def extract(
     image: Image,
     pixel_size: float | None = None,
@@ -156,6 +159,7 @@ def extract(
     return _measured(extract_lines(micrograph, find, optional_layer(region, "region"), tracing), micrograph, limits)
 
 
+@isolated
 def compare(
     found: Shapes,
     reference: Shapes,
@@ -179,6 +183,7 @@ def compare(
     return pd.Series(agreement.figures())
 
 
+@isolated
 def base_map(
     image: Image, *, fringes: str = GreyBreaks.fringes, classes: int = GreyBreaks.classes, kept: int = GreyBreaks.kept
 ) -> xr.DataArray:
@@ -195,6 +200,7 @@ def base_map(
     return array_over(image, micrograph.grid, band, np.where(codes < 0, np.nan, codes), {})
 
 
+@isolated
 def simulate(
     seed: int = FringeTraining.seed,
     *,

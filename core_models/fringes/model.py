@@ -46,8 +46,6 @@ class FringeModel:
 
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> FringeModel:
-        # A new network draws random weights, which must not move the caller's random numbers on.
-        with torch.random.fork_rng(devices=[]):
-            finder = new_finder(header["method"], choose_device(device))
+        finder = new_finder(header["method"], choose_device(device))
         training.load_weights(finder.network, arrays)
         return cls(header["method"], finder, header["verdict"], header["seen"])

@@ -10,7 +10,6 @@ import numpy as np
 
 from ..engine import journal
 from ..engine.errors import InputError
-from ..formats.coco import write_coco
 from ..formats.pairing import Batch
 from ..learning.copies import same_views
 from ..learning.devices import choose_device
@@ -20,6 +19,7 @@ from ..learning.pretrained import pretrained_weights
 from ..learning.training import Budget, Curve, seeded
 from ..specs import defaults
 from ..specs.fringes import FringeTraining
+from .coco import write_coco
 from .evaluation import MODEL, evaluate, verdict_of
 from .examples import Example, labelled_examples, simulated_examples
 from .labelled_fringes import as_examples, read_labelled

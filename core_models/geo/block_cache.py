@@ -1,18 +1,31 @@
 """Sizing GDAL's cache, so that a raster stored in rows is decoded once although it is read in tiles."""
 
+from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import psutil
-from rasterio.env import set_gdal_config
+from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.io import DatasetReader
 
+from ..engine.isolation import isolation
 from .tiling import Tile
 
 LEAST_BYTES = 2**27
 MOST_SHARE = 0.25
 
 _needs: WeakKeyDictionary[DatasetReader, int] = WeakKeyDictionary()
+
+
+@isolation.setting
+def _small_cache() -> Iterator[None]:
+    """GDAL would otherwise take 5% of the memory."""
+    earlier = get_gdal_config("GDAL_CACHEMAX")
+    set_gdal_config("GDAL_CACHEMAX", LEAST_BYTES)
+    try:
+        yield
+    finally:
+        set_gdal_config("GDAL_CACHEMAX", earlier)
 
 
 def make_room(dataset: DatasetReader, tile: Tile) -> None:

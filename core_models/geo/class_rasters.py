@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from ..learning.legend import Legend
 from ..specs.layer import LEGEND_TAG, Source
 from . import rasters
 from .band import Band
+from .canvas import Canvas
 from .grid import Grid
 from .tiling import Tile
 
@@ -22,9 +22,14 @@ MAX_CLASSES = 100
 
 @contextmanager
 def create(
-    path: str | Path, grid: Grid, legend: Legend, micrometres: float | None = None
+    path: rasters.Target, grid: Grid, legend: Legend, micrometres: float | None = None
 ) -> Iterator[Callable[[Tile, np.ndarray], None]]:
     """A function that writes a tile of places in the legend, which are negative where there is no value."""
+    if isinstance(path, Canvas):
+        write = path.open(grid, [Band("mineral", "category", tuple(legend.names), tuple(legend.codes))])
+        values = np.array([*legend.codes, np.nan])
+        yield lambda tile, places: write(tile, values[places][None])
+        return
     kind = np.uint8 if max(legend.codes) < 255 else np.uint16
     codes = np.array([*legend.codes, np.iinfo(kind).max], kind)
     storage = {"dtype": codes.dtype.name, "nodata": int(codes[-1]), "photometric": "palette"}

@@ -1,6 +1,8 @@
 """Coordinate systems: sharing them among layers, and finding one in true metres."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Protocol
 
@@ -19,9 +21,6 @@ MAX_SCALE_ERROR = 0.05
 # Distances between samples are measured in one that is within this.
 MAX_DISTANCE_ERROR = 0.005
 MAX_UTM_SPAN_DEGREES = 14
-
-# Offline, a datum grid that PROJ tries to download turns coordinates into infinity.
-pyproj.network.set_network_enabled(False)
 
 
 class Located(Protocol):
@@ -86,6 +85,21 @@ def share(*layers: Located | None) -> None:
         journal.warn(f"{listed} {'have' if names[1:] else 'has'} no CRS, so the coordinates {outcome}.")
 
 
+@contextmanager
+def _offline() -> Iterator[None]:
+    """Offline, a datum grid that PROJ tries to download turns coordinates into infinity.
+
+    Each thread has a switch of its own, so this cannot be one of `isolation`'s settings.
+    """
+    if was_on := pyproj.network.is_network_enabled():
+        pyproj.network.set_network_enabled(False)
+    try:
+        yield
+    finally:
+        if was_on:
+            pyproj.network.set_network_enabled(True)
+
+
 @lru_cache
 def _transformer(source: str, target: str) -> pyproj.Transformer:
     return pyproj.Transformer.from_crs(parse(source), parse(target), always_xy=True)
@@ -95,11 +109,15 @@ def transform(points: np.ndarray, source: str | None, target: str | None) -> np.
     """(n, 2) points from one system to another."""
     if same(source, target):
         return points
-    return np.column_stack(_transformer(source, target).transform(points[:, 0], points[:, 1]))
+    with _offline():
+        return np.column_stack(_transformer(source, target).transform(points[:, 0], points[:, 1]))
 
 
 def transform_bounds(bounds: Bounds, source: str | None, target: str | None) -> Bounds:
-    return bounds if same(source, target) else _transformer(source, target).transform_bounds(*bounds)
+    if same(source, target):
+        return bounds
+    with _offline():
+        return _transformer(source, target).transform_bounds(*bounds)
 
 
 def unwrapped(points: np.ndarray, crs: str | None) -> np.ndarray:
@@ -128,7 +146,8 @@ def metres_per_unit(crs: str | None, bounds: Bounds, tolerance: float = MAX_SCAL
     system = parse(crs)
     if not system.is_projected:
         return None
-    factors = pyproj.Proj(system).get_factors(*longitude_latitude(crs, bounds))
+    with _offline():
+        factors = pyproj.Proj(system).get_factors(*longitude_latitude(crs, bounds))
     if max(abs(factors.meridional_scale - 1), abs(factors.parallel_scale - 1)) > tolerance:
         return None
     return float(system.axis_info[0].unit_conversion_factor)

@@ -18,6 +18,7 @@ from rasterio.windows import Window
 
 from ..engine import journal
 from ..engine.errors import InputError
+from ..engine.isolation import isolation
 from ..engine.runtime import THREADS
 from ..specs import defaults
 from ..specs.layer import LEGEND_TAG, Source, as_layer
@@ -26,6 +27,7 @@ from .attribute_tables import code_names
 from .band import Band, looks_categorical, looks_shuffled
 from .block_cache import make_room
 from .canvas import Canvas
+from .gdal_network import gdal_offline
 from .grid import Grid
 from .raster_fills import FillSearch, blank, may_hold_fills, report_fills
 from .tiling import Tile, read_padded, tiles
@@ -42,8 +44,12 @@ CHANNEL_NAME = re.compile(
     rf"{UNNAMED.pattern}|[rgba]|.*\b(red|green|blue|alpha|mask|opacity|transparency)\b.*", re.IGNORECASE
 )
 
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
-warnings.filterwarnings("ignore", ".*'Memory' driver is deprecated")
+
+@isolation.setting
+def _quiet_and_offline() -> Iterator[None]:
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning), gdal_offline():
+        warnings.filterwarnings("ignore", ".*'Memory' driver is deprecated")
+        yield
 
 
 class Raster:

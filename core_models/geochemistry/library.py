@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import xarray as xr
 
+from ..engine.isolation import isolated
 from ..geo.canvas import Canvas
 from ..geo.labelled import LayerLike, extent_of, layer_of, optional_layer, to_dataset
 from ..geo.points import Points
@@ -12,6 +13,7 @@ from ..specs.geochemistry import Kriging
 from .sample_gridding import krige_samples
 
 
+@isolated
 def krige(
     samples: LayerLike,
     fields: str | Iterable[str] | None = None,

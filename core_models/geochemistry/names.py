@@ -8,7 +8,6 @@ from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 
-from .analytes import ELEMENTS as ELEMENTS
 from .analytes import analyte_of, is_unmistakable
 from .units import ANY_SPELLING, OTHER_UNITS, POWER_OF_TEN, concentration_unit, unaccented
 

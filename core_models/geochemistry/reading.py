@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import geopandas
 import shapely
 
-from ..geo.labelled import optional_layer, to_frame
+from ..engine.isolation import isolated
+from ..geo.labelled import crs_text, optional_layer, to_frame
 from ..specs import defaults
 from ..specs.geochemistry import AssayTables
 from ..specs.magnetics import LineFile
@@ -16,6 +17,7 @@ from .importing import CHANGE_COLUMNS, ImportedPoints
 type FilePath = str | os.PathLike[str]
 
 
+@isolated
 def read_assays(
     path: FilePath | Sequence[FilePath],
     *,
@@ -50,7 +52,7 @@ def read_assays(
         id_field=id_field,
         x_field=x_field,
         y_field=y_field,
-        crs=_crs_text(crs),
+        crs=crs_text(crs),
         negatives=negatives,
         merge_repeats=merge_repeats,
         unit=unit,
@@ -62,6 +64,7 @@ def read_assays(
     return _frame(import_assays(given))
 
 
+@isolated
 def read_lines(
     path: FilePath,
     *,
@@ -83,15 +86,11 @@ def read_lines(
         input=os.fspath(path),
         x_field=x_field,
         y_field=y_field,
-        crs=_crs_text(crs),
+        crs=crs_text(crs),
         decimal_mark=decimal_mark,
         encoding=encoding,
     )
     return _frame(import_lines(given))
-
-
-def _crs_text(crs: object) -> str | None:
-    return None if crs is None else f"EPSG:{crs}" if isinstance(crs, int) else str(crs)
 
 
 def _frame(points: ImportedPoints) -> geopandas.GeoDataFrame:

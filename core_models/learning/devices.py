@@ -1,13 +1,33 @@
 """Choosing where torch computes."""
 
 import os
+from collections.abc import Iterator
 from functools import lru_cache
 
 import torch
 
 from ..engine import journal
 from ..engine.errors import InputError, require_choice
+from ..engine.isolation import isolation, swapped
 from ..specs import defaults
+
+
+@isolation.setting
+def _repeatable() -> Iterator[None]:
+    """The same seed must give the same map, and TF32 would move scores in the third decimal."""
+    with (
+        swapped(torch.backends.cudnn, deterministic=True, benchmark=False),
+        swapped(torch.backends.cudnn.conv, fp32_precision="ieee"),
+        swapped(torch.backends.cuda.matmul, fp32_precision="ieee"),
+    ):
+        yield
+
+
+@isolation.setting
+def _own_random_numbers() -> Iterator[None]:
+    """Even a network that is only loaded draws random weights first."""
+    with torch.random.fork_rng(devices=[]):
+        yield
 
 
 def _works(name: str) -> bool:
@@ -31,9 +51,6 @@ def choose_device(choice: str) -> torch.device:
     require_choice("DEVICE", choice, defaults.DEVICES)
     gpu = "" if choice == "cpu" else working_gpu()
     if gpu == "cuda":
-        # The same seed must give the same map, and TF32 would move scores in the third decimal.
-        torch.backends.cudnn.deterministic = True
-        torch.backends.cudnn.allow_tf32 = False
         journal.info(f"Using the GPU: {torch.cuda.get_device_name()}.")
     elif choice == "cuda":
         raise InputError("DEVICE is 'cuda', but this engine finds no working NVIDIA GPU. Choose 'auto' or 'cpu'.")

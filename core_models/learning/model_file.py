@@ -1,6 +1,7 @@
 """The model file: safetensors arrays, with everything else as JSON in its header. Nothing in it can run."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
@@ -11,6 +12,7 @@ from safetensors.numpy import save
 
 from ..engine.errors import InputError
 from ..engine.runtime import is_gpu_full
+from ..engine.staging import staged
 from .arrays import Arrays
 
 # Each kind of model is written in the oldest format that can hold it, so that older releases open what they can.
@@ -26,8 +28,10 @@ class Stored(Protocol):
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Self: ...
 
 
-def save_model(path: str | Path, model: Stored) -> None:
-    write_model(path, model.KIND, *model.pack())
+def save_model(path: str | os.PathLike[str], model: Stored) -> None:
+    """A failure, such as a full disk, leaves an earlier file whole."""
+    with staged({"MODEL": os.fspath(path)}, {}, []) as paths:
+        write_model(paths["MODEL"], model.KIND, *model.pack())
 
 
 def load_model[M: Stored](path: str | Path, kind: type[M], device: str, method: str = "") -> M:

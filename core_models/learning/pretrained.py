@@ -1,6 +1,5 @@
 """Pretrained weights, from the Hugging Face hub or a folder."""
 
-import os
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -8,6 +7,7 @@ from safetensors.numpy import load_file
 
 from ..engine import journal
 from ..engine.errors import InputError
+from ..engine.isolation import swapped
 from .arrays import Arrays
 
 WEIGHTS = "model.safetensors"
@@ -27,15 +27,15 @@ def pretrained_weights(encoder: str) -> Arrays:
 
 
 def _downloaded(name: str) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
     try:
         if isinstance(cached := try_to_load_from_cache(name, WEIGHTS), str):
             return Path(cached)
         journal.info(f"Downloading the encoder {name}. This happens once.")
         # The user may name any repository, so no revision is pinned. Only arrays are read from the file.
-        found = hf_hub_download(name, WEIGHTS)  # nosec B615
+        with swapped(constants, HF_HUB_DISABLE_TELEMETRY=True):
+            found = hf_hub_download(name, WEIGHTS)  # nosec B615
         return Path(found)
     # The hub's client raises the errors of whichever HTTP library it is built on.
     except Exception as error:

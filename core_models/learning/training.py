@@ -20,9 +20,13 @@ Curve = list[tuple[int, float]]
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Networks built inside start from the same weights on every device."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    """Networks built inside start from the same weights on every device. The caller's random state is kept."""
+    # torch.manual_seed would also reseed a GPU that has not started, whose state cannot be put back.
+    gpus = ["cuda"] if torch.cuda.is_initialized() else ["mps"] if torch.backends.mps.is_available() else []
+    with torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            torch.get_device_module(gpu).manual_seed(seed)
         yield
 
 

@@ -10,6 +10,7 @@ import xarray as xr
 from rasterio.enums import Resampling
 
 from ..engine.errors import InputError
+from ..engine.isolation import isolated
 from ..geo.alignment import Aligned
 from ..geo.canvas import Canvas
 from ..geo.labelled import (
@@ -25,7 +26,7 @@ from ..geo.labelled import (
 from ..geo.points import Points
 from ..geo.rasters import Raster, save
 from ..specs import defaults
-from ..specs.magnetics import FilterScales, GridFlightLines, ImportGrid, MagneticFilters, Reduction
+from ..specs.magnetics import FieldGrid, FilterScales, GridFlightLines, ImportGrid, Reduction
 from ..specs.shared import FieldDirection
 from ..specs.values import checked
 from .filling import fill_gaps
@@ -37,6 +38,7 @@ from .vendor_grids import copy_grid
 PADDING = defaults.PADDING_PERCENT
 
 
+@isolated
 def upward_continuation(grid: LayerLike, height: float, *, padding: float = PADDING) -> xr.DataArray:
     """The field as it would be measured `height` metres higher, on the grid's (y, x) and in its units.
 
@@ -48,6 +50,7 @@ def upward_continuation(grid: LayerLike, height: float, *, padding: float = PADD
     return _filtered(grid, padding, lambda magnetic: magnetic.continuations(heights))
 
 
+@isolated
 def reduce_to_pole(
     grid: LayerLike,
     inclination: float | None = None,
@@ -88,6 +91,7 @@ def reduce_to_pole(
     return _filtered(grid, padding, reduced)
 
 
+@isolated
 def directional_derivative(grid: LayerLike, azimuth: float, *, padding: float = PADDING) -> xr.DataArray:
     """The change per metre towards `azimuth`, in degrees clockwise from the map's north, on the grid's (y, x).
 
@@ -99,6 +103,7 @@ def directional_derivative(grid: LayerLike, azimuth: float, *, padding: float = 
     return _filtered(grid, padding, lambda magnetic: magnetic.derivatives(azimuths))
 
 
+@isolated
 def vertical_derivative(grid: LayerLike, *, padding: float = PADDING) -> xr.DataArray:
     """The change per metre downwards, which is positive over a source, on the grid's (y, x).
 
@@ -109,6 +114,7 @@ def vertical_derivative(grid: LayerLike, *, padding: float = PADDING) -> xr.Data
     return _named_filter(grid, padding, "vertical_derivative")
 
 
+@isolated
 def total_horizontal_gradient(grid: LayerLike, *, padding: float = PADDING) -> xr.DataArray:
     """The steepest horizontal change per metre, √((∂T/∂x)² + (∂T/∂y)²), on the grid's (y, x).
 
@@ -120,6 +126,7 @@ def total_horizontal_gradient(grid: LayerLike, *, padding: float = PADDING) -> x
     return _named_filter(grid, padding, "total_horizontal_gradient")
 
 
+@isolated
 def analytic_signal(grid: LayerLike, *, padding: float = PADDING) -> xr.DataArray:
     """The total gradient per metre, √((∂T/∂x)² + (∂T/∂y)² + (∂T/∂z)²), on the grid's (y, x).
 
@@ -130,6 +137,7 @@ def analytic_signal(grid: LayerLike, *, padding: float = PADDING) -> xr.DataArra
     return _named_filter(grid, padding, "analytic_signal")
 
 
+@isolated
 def tilt_angle(grid: LayerLike, *, padding: float = PADDING) -> xr.DataArray:
     """arctan(vertical derivative / total horizontal gradient), in degrees from -90 to 90, on the grid's (y, x).
 
@@ -141,6 +149,7 @@ def tilt_angle(grid: LayerLike, *, padding: float = PADDING) -> xr.DataArray:
     return _named_filter(grid, padding, "tilt")
 
 
+@isolated
 def low_pass(grid: LayerLike, shortest_wavelength: float, *, padding: float = PADDING) -> xr.DataArray:
     """The wavelengths above `shortest_wavelength` metres, on the grid's (y, x) and in its units.
 
@@ -149,6 +158,7 @@ def low_pass(grid: LayerLike, shortest_wavelength: float, *, padding: float = PA
     return _named_filter(grid, padding, "low_pass", FilterScales(shortest_wavelength=shortest_wavelength))
 
 
+@isolated
 def high_pass(grid: LayerLike, longest_wavelength: float, *, padding: float = PADDING) -> xr.DataArray:
     """The wavelengths below `longest_wavelength` metres, on the grid's (y, x) and in its units.
 
@@ -157,6 +167,7 @@ def high_pass(grid: LayerLike, longest_wavelength: float, *, padding: float = PA
     return _named_filter(grid, padding, "high_pass", FilterScales(longest_wavelength=longest_wavelength))
 
 
+@isolated
 def band_pass(
     grid: LayerLike, shortest_wavelength: float, longest_wavelength: float, *, padding: float = PADDING
 ) -> xr.DataArray:
@@ -168,6 +179,7 @@ def band_pass(
     return _named_filter(grid, padding, "band_pass", scales)
 
 
+@isolated
 def decorrugate(grid: LayerLike, line_azimuth: float, line_spacing: float, *, padding: float = PADDING) -> xr.DataArray:
     """The field without the stripes that poorly levelled flight lines leave, on the grid's (y, x) and in its units.
 
@@ -182,6 +194,7 @@ def decorrugate(grid: LayerLike, line_azimuth: float, line_spacing: float, *, pa
     return _named_filter(grid, padding, "decorrugated", scales)
 
 
+@isolated
 def power_spectrum(grid: LayerLike, *, padding: float = PADDING) -> pd.DataFrame:
     """The grid's power, averaged over directions, with a row for each ring of wavenumbers up to the Nyquist.
 
@@ -194,6 +207,7 @@ def power_spectrum(grid: LayerLike, *, padding: float = PADDING) -> pd.DataFrame
     return pd.DataFrame(radial_spectrum(_opened(grid, padding).spectrum)._asdict())
 
 
+@isolated
 def grid_flight_lines(
     readings: LayerLike,
     field: str,
@@ -231,6 +245,7 @@ def grid_flight_lines(
     return to_array(canvas, template).assign_attrs(line_spacing=spacing)
 
 
+@isolated
 def read_grid(
     path: str | os.PathLike[str], *, crs: object = None, zmap_extent: str = defaults.ZMAP_EXTENTS[0]
 ) -> xr.DataArray:
@@ -258,7 +273,7 @@ def _opened(grid: LayerLike, padding: float) -> MagneticGrid:
             f"The grid has {len(bands)} bands, and a filter takes one. Select it first, as in "
             f"grid.sel(band=...) or dataset['{bands[0].name}']."
         )
-    return MagneticGrid(layer, padding=checked("PADDING", padding, MagneticFilters.parameters["PADDING"]))
+    return MagneticGrid(layer, padding=checked("PADDING", padding, FieldGrid.parameters["PADDING"]))
 
 
 def _named_filter(grid: LayerLike, padding: float, name: str, scales: FilterScales = NO_SCALES) -> xr.DataArray:

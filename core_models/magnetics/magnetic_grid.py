@@ -19,7 +19,7 @@ from ..geo.rasters import Raster
 from ..geo.tiling import Tile
 from ..specs import defaults
 from ..specs.layer import Source
-from ..specs.magnetics import FilterScales, Reduction
+from ..specs.magnetics import FieldGrid, FilterScales, Reduction
 from . import filters
 from .field_directions import field_over, given_direction
 from .spectrum import Spectrum
@@ -40,6 +40,10 @@ class MagneticGrid:
         systems.share(raster)
         self.raster, self.is_reduced = raster, False
         self.spectrum, self.grid = open_spectrum(raster, padding)
+
+    @classmethod
+    def of(cls, given: FieldGrid) -> MagneticGrid:
+        return cls(given.input, given.band, given.padding)
 
     def reduce_to_pole(self, reduction: Reduction) -> None:
         """Does nothing if neither a field direction nor a survey date is given."""

@@ -19,7 +19,7 @@ from .labelled_photographs import read_labelled
 from .photograph import Photograph
 
 if TYPE_CHECKING:
-    from .model import Segmenter
+    from .model import MicrographModel
 
 THUMBNAIL_SIDE = 420
 
@@ -35,7 +35,7 @@ class Trial:
     predicted: np.ndarray
 
     @classmethod
-    def of(cls, model: Segmenter, photograph: Photograph, classes: int) -> Trial:
+    def of(cls, model: MicrographModel, photograph: Photograph, classes: int) -> Trial:
         predicted, step = model.places(photograph), -(-max(photograph.labels.shape) // THUMBNAIL_SIDE)
         pictures = (array[..., ::step, ::step].copy() for array in (photograph.pixels, photograph.labels, predicted))
         return cls(photograph.name, Confusion.of(photograph.labels, predicted, classes), *pictures)
@@ -73,7 +73,7 @@ def measure_table(confusion: Confusion, legend: Legend) -> tuple[list[str], list
 
 
 def evaluate(
-    model: Segmenter, images: Batch, labels: Batch, legend: LegendLike, class_field: str, unpainted: str
+    model: MicrographModel, images: Batch, labels: Batch, legend: LegendLike, class_field: str, unpainted: str
 ) -> tuple[list[Trial], Legend, Verdict]:
     """The legend that comes back also has the classes that only the labels show."""
     classes = model.legend.with_entries_of(read_legend(legend))

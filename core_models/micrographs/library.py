@@ -15,26 +15,28 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..engine.isolation import isolated
+from ..formats.image_arrays import Image, PathLike, Several, array_over, batch_of, picture_of
 from ..formats.legends import LegendLike, read_legend
 from ..formats.pictures import Picture, pixel_micrometres
 from ..formats.pixel_size import NANOMETRES, PIXEL_TAG
 from ..geo.band import Band
 from ..geo.class_rasters import ClassRaster
 from ..geo.labelled import to_frame
+from ..learning.estimator import ImageEstimator
 from ..learning.legend import Legend
 from ..learning.metrics import Confusion
 from ..learning.model_file import load_model
 from ..specs.layer import LEGEND_TAG
 from ..specs.micrographs import GrainRules, MeasureGrains, MicrographTraining
 from ..specs.values import checked
-from .estimator import ImageEstimator
 from .evaluation import evaluate, figures, measure_table, pooled
-from .image_arrays import Image, PathLike, Several, array_over, batch_of, picture_of
 from .scale_bars import without_scale_bars
 from .sections import Section
 from .simulation import DEMO_SHAPE, simulate_section
 
 
+@isolated
 @dataclass(kw_only=True, eq=False, repr=False)
 class Segmenter(ImageEstimator):
     """Names the mineral at each pixel of a reflected-light photograph of a polished section.
@@ -123,11 +125,12 @@ class Segmenter(ImageEstimator):
     @classmethod
     def load(cls, path: PathLike, device: str = MicrographTraining.device) -> Self:
         """Read a file from `save` or `trainmicrograph`. To train it further, give the path as `start_model`."""
-        from . import model
+        from .model import MicrographModel
 
-        return cls._holding(load_model(Path(path), model.Segmenter, device), device)
+        return cls._holding(load_model(Path(path), MicrographModel, device), device)
 
 
+@isolated
 def measure_grains(
     minerals: Image,
     pixel_size: float | None = None,
@@ -151,6 +154,7 @@ def measure_grains(
     return to_frame(section.grains.shapes, section.grain_columns(), section.classes.grid.crs)
 
 
+@isolated
 def modal_analysis(
     minerals: Image,
     pixel_size: float | None = None,
@@ -169,6 +173,7 @@ def modal_analysis(
     return _by_mineral(*section.modal_table())
 
 
+@isolated
 def simulate(seed: int = MicrographTraining.seed, shape: tuple[int, int] = DEMO_SHAPE) -> tuple[np.ndarray, np.ndarray]:
     """A made-up section to try things on: (row, column, 3) 8-bit colours, and (row, column) codes.
 

@@ -30,7 +30,7 @@ PUBLISHED_TILE = 1024
 
 
 @dataclass
-class Segmenter:
+class MicrographModel:
     """`seen` has the fingerprints of the photographs that it learned from, and `validation` its held-out counts."""
 
     KIND: ClassVar[str] = "micrograph"
@@ -49,11 +49,9 @@ class Segmenter:
         return header, grouped(network=training.weights_of(self.network), standard=standard)
 
     @classmethod
-    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Segmenter:
+    def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> MicrographModel:
         legend, standard = Legend.unpack(header["legend"]), group(arrays, "standard")
-        # A new network draws random weights, which must not move the caller's random numbers on.
-        with torch.random.fork_rng(devices=[]):
-            network = NETWORKS[header["method"]](len(legend))
+        network = NETWORKS[header["method"]](len(legend))
         training.load_weights(network, group(arrays, "network"))
         network.to(choose_device(device), memory_format=torch.channels_last)
         validation = header["validation"] and Confusion(np.array(header["validation"]))

@@ -25,7 +25,7 @@ from . import crops, recipes
 from .evaluation import Trial, pooled, summary
 from .labelled_photographs import read_labelled
 from .lighting import Standard
-from .model import NETWORKS, Segmenter
+from .model import NETWORKS, MicrographModel
 from .photograph import Photograph
 
 HOLD_OUT_ONE_IN = 6
@@ -42,7 +42,7 @@ WEAK_IOU = 0.6
 class TrainingResult:
     """`trials` are of the held-out photographs, and `areas` counts the labelled pixels by (photograph, class)."""
 
-    model: Segmenter
+    model: MicrographModel
     verdict: Verdict
     trials: list[Trial]
     curves: list[Curve]
@@ -54,7 +54,7 @@ def train_segmenter(images: Batch, labels: Batch, legend: LegendLike, settings: 
     budget, device = Budget(settings.max_minutes, settings.steps), choose_device(settings.device)
     earlier = None
     if settings.start_model:
-        earlier = load_model(settings.start_model, Segmenter, settings.device, settings.method)
+        earlier = load_model(settings.start_model, MicrographModel, settings.device, settings.method)
     inherited = earlier.legend if earlier else Legend()
     classes = inherited.with_entries_of(read_legend(legend))
     encoder = pretrained_weights(settings.encoder) if settings.method != "published" and not earlier else {}
@@ -98,12 +98,12 @@ class Trainer:
     settings: MicrographTraining
     legend: Legend
     encoder: Arrays
-    earlier: Segmenter | None
+    earlier: MicrographModel | None
     device: torch.device
     budget: Budget
     curves: list[Curve] = field(default_factory=list)
 
-    def run(self, photographs: Sequence[Photograph]) -> tuple[Segmenter, list[Trial]]:
+    def run(self, photographs: Sequence[Photograph]) -> tuple[MicrographModel, list[Trial]]:
         """The model that has learned from every photograph, and the tests of those that had some held out."""
         settings, latest = self.settings, self.earlier
         folds = held_out_photographs(
@@ -111,7 +111,7 @@ class Trainer:
         )
         validation_share = 0 if not folds else ONE_FOLD_SHARE if len(folds) == 1 else MANY_FOLDS_SHARE
 
-        def train_without(fold: list[int]) -> Segmenter:
+        def train_without(fold: list[int]) -> MicrographModel:
             nonlocal latest
             others = [photograph for index, photograph in enumerate(photographs) if index not in fold]
             megapixels = sum(photographs[index].labels.size for index in fold) / 1e6
@@ -119,7 +119,7 @@ class Trainer:
             latest = self._train(self.earlier, others, share * folds.index(fold), share, testing)
             return latest
 
-        def test(model: Segmenter, fold: list[int]) -> list[Trial]:
+        def test(model: MicrographModel, fold: list[int]) -> list[Trial]:
             return journal.staged_map(lambda index: Trial.of(model, photographs[index], len(self.legend)), fold)
 
         with journal.stage(0, validation_share):
@@ -130,12 +130,12 @@ class Trainer:
 
     def _train(
         self,
-        start: Segmenter | None,
+        start: MicrographModel | None,
         photographs: Sequence[Photograph],
         share_spent: float,
         share: float,
         testing_seconds: float,
-    ) -> Segmenter:
+    ) -> MicrographModel:
         """A new network, from the weights of `start` if there is one, in this share of the budget."""
         method, seed = self.settings.method, self.settings.seed
         count, rng = len(self.legend), np.random.default_rng([seed, len(self.curves)])
@@ -161,7 +161,7 @@ class Trainer:
             recipe = partial(recipes.train_default, network, batches, rate=rate)
         self.curves.append(recipe(*self.budget.allow(steps * share, share_spent, share, testing_seconds)))
         seen = {*(start.seen if start else []), *(photograph.fingerprint for photograph in photographs)}
-        return Segmenter(method, self.legend, network, standard, sorted(seen))
+        return MicrographModel(method, self.legend, network, standard, sorted(seen))
 
 
 def _labelled_classes(photographs: list[Photograph], legend: Legend, inherited: int) -> Legend:

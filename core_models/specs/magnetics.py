@@ -9,7 +9,18 @@ from .declaration import Algorithm, Settings
 from .layer import Extent, Source
 
 REMANENT_HELP = "For remanent sources. Blank: along the field."
+PADDING_HELP = "Keeps one edge from leaking into the other. 0 treats the grid as periodic."
 FILTERS_HELP = f"If no filter, height or azimuth is given: {', '.join(defaults.DEFAULT_FILTERS)}."
+
+
+class FieldGrid(Settings):
+    """The grid that a filter works on."""
+
+    input: Source = p.raster("Magnetic grid", True)
+    band: int = p.advanced(p.band())
+    padding: float = p.advanced(
+        p.number("Padding (% of each side)", defaults.PADDING_PERCENT, high=100, help=PADDING_HELP)
+    )
 
 
 class Reduction(Settings):
@@ -35,11 +46,6 @@ class FilterScales(Settings):
     longest_wavelength: float | None = p.length("Longest wavelength to keep (m)")
     line_azimuth: float | None = p.number("Flight-line azimuth (degrees)", None, -360, 360)
     line_spacing: float | None = p.length("Flight-line spacing (m)")
-
-
-def _padding() -> Any:
-    help = "Keeps one edge from leaking into the other. 0 treats the grid as periodic."
-    return p.advanced(p.number("Padding (% of each side)", defaults.PADDING_PERCENT, high=100, help=help))
 
 
 def _heights(default: str | None) -> Any:
@@ -119,9 +125,7 @@ class ReduceToPole(Algorithm, title="Reduce to the pole"):
     On a grid hundreds of kilometres across, give the date: the direction then follows the ground.
     """
 
-    input: Source = p.raster("Magnetic grid", True)
-    band: int = p.advanced(p.band())
-    padding: float = _padding()
+    grid: FieldGrid = FieldGrid()
     reduction: Reduction = Reduction()
     output: str = p.raster_output("Reduced to the pole", True, style="magnetics")
 
@@ -129,9 +133,7 @@ class ReduceToPole(Algorithm, title="Reduce to the pole"):
 class UpwardContinuation(Algorithm, title="Upward continuation"):
     """Gives the field as it would be measured higher up, a band a height. Shallow sources fade first."""
 
-    input: Source = p.raster("Magnetic grid", True)
-    band: int = p.advanced(p.band())
-    padding: float = _padding()
+    grid: FieldGrid = FieldGrid()
     heights: str = _heights(defaults.HEIGHTS)
     output: str = p.raster_output("Continued", True, style="magnetics")
 
@@ -139,9 +141,7 @@ class UpwardContinuation(Algorithm, title="Upward continuation"):
 class DirectionalDerivative(Algorithm, title="Directional derivative"):
     """Gives the field's change per metre towards each azimuth, a band each. Edges across it stand out."""
 
-    input: Source = p.raster("Magnetic grid", True)
-    band: int = p.advanced(p.band())
-    padding: float = _padding()
+    grid: FieldGrid = FieldGrid()
     azimuths: str = _azimuths(defaults.AZIMUTHS)
     output: str = p.raster_output("Derivatives", True, style="magnetics")
 
@@ -156,9 +156,7 @@ class MagneticFilters(Algorithm, title="Magnetic filters"):
     Decorrugation needs the lines' azimuth and spacing, and also weakens real features that run along the lines.
     """
 
-    input: Source = p.raster("Magnetic grid", True)
-    band: int = p.advanced(p.band())
-    padding: float = _padding()
+    grid: FieldGrid = FieldGrid()
     filters: Sequence[str] = p.choices("Filters", defaults.FILTERS, help=FILTERS_HELP)
     heights: str = _heights(None)
     azimuths: str = _azimuths(None)
@@ -173,8 +171,6 @@ class PowerSpectrum(Algorithm, title="Radial power spectrum"):
     Use it to choose wavelengths for the high-, low- and band-pass filters.
     """
 
-    input: Source = p.raster("Magnetic grid", True)
-    band: int = p.advanced(p.band())
-    padding: float = _padding()
+    grid: FieldGrid = FieldGrid()
     output: str = p.file_output("Spectrum", p.CSV_FILES, True)
     report: str | None = shared.report(usual=True)

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..engine.errors import InputError
-from ..engine.staging import staged
+from ..engine.isolation import isolated
 from ..geo.canvas import Canvas
 from ..geo.labelled import layer_of
 from ..learning.model_file import load_model, save_model
@@ -47,6 +47,7 @@ class Validation:
     confusion: pd.DataFrame
 
 
+@isolated
 class Classifier(BaseEstimator):
     """A convolutional network that names minerals from reflectance, as `trainspectra` trains it.
 
@@ -186,8 +187,7 @@ class Classifier(BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the .safetensors file that `load`, `identifyspectra` and `classifyspectra` read."""
-        with staged({"MODEL": os.fspath(path)}, {}, []) as stages:
-            save_model(stages["MODEL"], self._fitted())
+        save_model(path, self._fitted())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], device: str = Training.device) -> Self:

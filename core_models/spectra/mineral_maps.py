@@ -1,17 +1,10 @@
 """The mineral at every pixel of a cube."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-
 import numpy as np
 
 from ..engine import journal
 from ..geo import class_rasters, rasters
 from ..geo.band import Band
-from ..geo.canvas import Canvas
-from ..geo.grid import Grid
-from ..geo.tiling import Tile
-from ..learning.legend import Legend
 from .bands import resample
 from .cubes import Cube
 from .model import Identifier
@@ -26,7 +19,7 @@ def map_minerals(
     weights, counts = cube.bands.weights_onto(model.bands), np.zeros(len(model.legend), np.int64)
     model.require_coverage(cube.name, cube.bands, weights.sum(axis=0) > 0)
     with (
-        _class_writer(output, cube.grid, model.legend) as write_classes,
+        class_rasters.create(output, cube.grid, model.legend) as write_classes,
         rasters.create(confidence, cube.grid, [Band("confidence")]) as write_confidence,
     ):
         for tile in journal.counted(cube.blocks()):
@@ -47,13 +40,3 @@ def map_minerals(
     found = journal.listing(f"{percent:.1f}% {name}" for _, name, count, percent in shares if count)
     journal.info(f"The map is {found or 'blank'}.")
     return shares
-
-
-def _class_writer(
-    target: rasters.Target, grid: Grid, legend: Legend
-) -> AbstractContextManager[Callable[[Tile, np.ndarray], None]]:
-    if not isinstance(target, Canvas):
-        return class_rasters.create(target, grid, legend)
-    write = target.open(grid, [Band("mineral", "category", tuple(legend.names), tuple(legend.codes))])
-    codes = np.array([*legend.codes, np.nan])
-    return nullcontext(lambda tile, classes: write(tile, codes[classes][None]))

@@ -70,9 +70,7 @@ class Identifier:
     @classmethod
     def unpack(cls, header: dict[str, Any], arrays: Arrays, device: str) -> Identifier:
         legend, bands = Legend.unpack(header["legend"]), Bands(**group(arrays, "bands"))
-        # Drawing the initial weights would otherwise move the caller's random numbers on.
-        with torch.random.fork_rng(devices=[]):
-            network = NETWORKS[header["method"]](bands, len(legend))
+        network = NETWORKS[header["method"]](bands, len(legend))
         training.load_weights(network, group(arrays, "network"))
         validation = header["validation"] and Confusion(np.array(header["validation"]))
         stored = group(arrays, "library")

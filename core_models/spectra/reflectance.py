@@ -5,6 +5,7 @@ import os
 import pandas as pd
 import xarray as xr
 
+from ..engine.isolation import isolated
 from ..geo.canvas import Canvas
 from ..specs import defaults
 from ..specs.spectra import Absorption
@@ -14,6 +15,7 @@ from .cubes import Cube
 from .labelled import NAME, Spectra, calibration_of, cube_array, library_array, maps_of, opened, range_text
 
 
+@isolated
 def read(
     path: str | os.PathLike[str],
     *,
@@ -47,6 +49,7 @@ def read(
     return cube_array(source) if isinstance(source, Cube) else library_array(source.library)
 
 
+@isolated
 def absorption_feature(
     spectra: Spectra,
     feature: str | tuple[float, float] = Absorption.feature,

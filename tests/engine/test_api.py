@@ -7,6 +7,7 @@ import pytest
 
 from gossan.core_models.engine import api, command, journal
 from gossan.core_models.engine.errors import InputError
+from gossan.core_models.specs.catalogue import TASKS
 from tests.analytic import UTM, WEST, scatter, slope
 from tests.builders import band_names, centres_of, describe, read, write_shapes
 
@@ -93,7 +94,7 @@ def test_inputs_are_safe_and_a_second_layer_must_be_named(samples, tmp_path):
 
 
 def test_help_lists_every_parameter(samples, capsys):
-    for name, definition in api.algorithms().items():
+    for name, definition in TASKS.items():
         command.main(["help", name])
         text = capsys.readouterr().out
-        assert all(f"\n{parameter} (" in text for parameter in definition["parameters"])
+        assert all(f"\n{parameter} (" in text for parameter in definition.parameters)

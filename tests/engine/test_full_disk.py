@@ -12,7 +12,7 @@ from PIL import Image
 from gossan.core_models.engine import api
 from gossan.core_models.engine.errors import InputError
 from gossan.core_models.engine.staging import staged
-from gossan.core_models.formats.coco import write_coco
+from gossan.core_models.fringes.coco import write_coco
 from gossan.core_models.geo import vectors
 from gossan.core_models.learning.model_file import save_model
 from gossan.core_models.reporting.page import Page
@@ -75,10 +75,6 @@ def test_a_table(tmp_path):
     ("name", "save"),
     [
         ("a.html", Page("Report").save),
-        (
-            "a.safetensors",
-            lambda path: save_model(path, SimpleNamespace(KIND="fringe", pack=lambda: ({}, {"a": NOISE}))),
-        ),
         ("a.png", Image.fromarray((255 * NOISE).astype(np.uint8)).save),
     ],
 )
@@ -88,6 +84,11 @@ def test_other_files(tmp_path, name, save):
             save(paths["OUTPUT"])
 
     assert_all_or_nothing(tmp_path, write)
+
+
+def test_a_model(tmp_path):
+    model = SimpleNamespace(KIND="fringe", pack=lambda: ({}, {"a": NOISE}))
+    assert_all_or_nothing(tmp_path, lambda: save_model(tmp_path / "a.safetensors", model))
 
 
 def test_a_folder(tmp_path):

@@ -17,7 +17,7 @@ from gossan.core_models.fringes.field import Field
 from gossan.core_models.fringes.model import FringeModel
 from gossan.core_models.geo.tiling import ArrayBands
 from gossan.core_models.learning.model_file import load_model
-from gossan.core_models.micrographs.model import Segmenter
+from gossan.core_models.micrographs.model import MicrographModel
 from gossan.core_models.spectra.model import Identifier
 
 STORED = Path(__file__).parents[1] / "stored" / "networks"
@@ -36,7 +36,7 @@ def answers(header, arrays):
     if header["kind"] == "micrograph":
         pixels = np.array([(204, 194, 166), (106, 108, 104), (178, 158, 104)])[(rows // 40 + columns // 50) % 3]
         pixels = np.moveaxis(pixels, -1, 0) * (0.9 - rows / 2000)
-        return next(Segmenter.unpack(header, arrays, CPU).segment(ArrayBands(pixels)))[2][::9, ::9]
+        return next(MicrographModel.unpack(header, arrays, CPU).segment(ArrayBands(pixels)))[2][::9, ::9]
     if header["kind"] == "fringe":
         grey = 120 + 40 * np.sin(rows * 0.8 + columns * 0.4 + np.sin(columns / 20))
         return FringeModel.unpack(header, arrays, CPU).finder.ridges(Field.of(grey, 0.055))[::9, ::9]
@@ -61,4 +61,4 @@ def test_a_file_that_lacks_weights_is_called_damaged(path):
     with safe_open(path, "numpy") as file:
         kind = json.loads(file.metadata()["gossan"])["kind"]
     with pytest.raises(InputError, match="is damaged"):
-        load_model(path, next(own for own in (Segmenter, FringeModel, Identifier) if kind == own.KIND), CPU)
+        load_model(path, next(own for own in (MicrographModel, FringeModel, Identifier) if kind == own.KIND), CPU)

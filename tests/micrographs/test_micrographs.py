@@ -19,7 +19,7 @@ from gossan.core_models.learning.networks.starting import load_encoder
 from gossan.core_models.learning.pretrained import pretrained_weights
 from gossan.core_models.micrographs import crops, recipes
 from gossan.core_models.micrographs.lighting import Standard
-from gossan.core_models.micrographs.model import Segmenter
+from gossan.core_models.micrographs.model import MicrographModel
 from gossan.core_models.micrographs.photograph import Photograph
 from gossan.core_models.micrographs.published_network import PublishedUNet
 from gossan.core_models.micrographs.simulation import simulate_section
@@ -98,7 +98,7 @@ def test_lighting_depth_and_blank_margins_change_little(demo, tmp_path):
 
 def test_tiles_leave_no_seams(demo, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    model = load_model(demo[0] / "m.safetensors", Segmenter, "cpu")
+    model = load_model(demo[0] / "m.safetensors", MicrographModel, "cpu")
     picture = ArrayBands(np.tile(PIXELS, (1, 3, 3))[:, :830, :1001])
     [(_, _, whole)] = model.segment(picture)
     parts = list(model.segment(picture, side=2 * model.network.halo + 256))

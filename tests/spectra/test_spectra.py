@@ -38,21 +38,17 @@ def mapped(model, cube, **options):
     return read(output)[0]
 
 
+def identify(folder, model):
+    outputs = {"output": folder / "out.csv", "report": folder / "r.html"}
+    return gossan.run("identifyspectra", input=folder / "in.csv", model=model, **outputs)
+
+
 def test_answers_come_in_order_with_runners_up(demo, tmp_path):
     table = pd.read_csv(demo / "simulated_field.csv").sample(frac=1, random_state=0)
     table.iloc[0, 2:] = np.nan
     table.iloc[1, 1] = "<script>"
     table.to_csv(tmp_path / "in.csv", index=False)
-    assert (
-        gossan.run(
-            "identifyspectra",
-            input=tmp_path / "in.csv",
-            model=demo / "m",
-            output=tmp_path / "out.csv",
-            report=tmp_path / "r.html",
-        )["unknown_count"]
-        == 1
-    )
+    assert identify(tmp_path, demo / "m")["unknown_count"] == 1
     found = pd.read_csv(tmp_path / "out.csv")
     assert found.predicted.tolist() == ["unknown", *table.mineral[1:]]
     assert (found.confidence[1:] > found.second_confidence[1:]).all() and (
@@ -70,13 +66,7 @@ def test_answers_say_whose_they_are(demo, tmp_path):
         "confidence": list("abcde"),
     }
     table.iloc[:, 2:].copy().assign(**beside).to_csv(tmp_path / "in.csv", index=False)
-    gossan.run(
-        "identifyspectra",
-        input=tmp_path / "in.csv",
-        model=demo / "m",
-        output=tmp_path / "out.csv",
-        report=tmp_path / "r.html",
-    )
+    identify(tmp_path, demo / "m")
     found, page = pd.read_csv(tmp_path / "out.csv", dtype=str), (tmp_path / "r.html").read_text()
     assert found[["specimen", "Hole", "Latitude", "confidence_2"]].T.to_numpy().tolist() == list(beside.values())
     assert found.predicted.tolist() == table.mineral.tolist() and (found.confidence.astype(float) > 0).all()

@@ -7,5 +7,5 @@ from ..magnetic_grid import MagneticGrid
 
 def run(job: DirectionalDerivative) -> None:
     azimuths = parse_numbers("AZIMUTHS", job.azimuths)
-    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic = MagneticGrid.of(job.grid)
     magnetic.write(job.output, magnetic.derivatives(azimuths))

@@ -10,7 +10,7 @@ def run(job: MagneticFilters) -> None:
     heights = parse_numbers("HEIGHTS", job.heights) if job.heights else []
     azimuths = parse_numbers("AZIMUTHS", job.azimuths) if job.azimuths else []
     names = job.filters or (() if heights or azimuths else defaults.DEFAULT_FILTERS)
-    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic = MagneticGrid.of(job.grid)
     magnetic.reduce_to_pole(job.reduction)
     bands = magnetic.named_filters(names, job.scales) | magnetic.continuations(heights) | magnetic.derivatives(azimuths)
     magnetic.write(job.output, bands)

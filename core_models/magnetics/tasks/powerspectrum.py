@@ -9,7 +9,7 @@ from ..source_depths import radial_spectrum
 
 
 def run(job: PowerSpectrum) -> None:
-    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic = MagneticGrid.of(job.grid)
     table = radial_spectrum(magnetic.spectrum)
     save_table(job.output, table._fields, np.column_stack(table).tolist())
     if job.report:

@@ -5,6 +5,6 @@ from ..magnetic_grid import MagneticGrid
 
 
 def run(job: ReduceToPole) -> None:
-    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic = MagneticGrid.of(job.grid)
     magnetic.reduce_to_pole(job.reduction)
     magnetic.write(job.output, magnetic.named_filters(["reduced_to_pole"]))

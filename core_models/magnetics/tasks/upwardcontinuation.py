@@ -7,5 +7,5 @@ from ..magnetic_grid import MagneticGrid
 
 def run(job: UpwardContinuation) -> None:
     heights = parse_numbers("HEIGHTS", job.heights)
-    magnetic = MagneticGrid(job.input, job.band, job.padding)
+    magnetic = MagneticGrid.of(job.grid)
     magnetic.write(job.output, magnetic.continuations(heights))

@@ -6,13 +6,13 @@ from ...geo import class_rasters, rasters
 from ...geo.band import Band
 from ...learning.model_file import load_model
 from ...specs.micrographs import GrainRules, SegmentMicrograph
-from ..model import Segmenter
+from ..model import MicrographModel
 from ..scale_bars import without_scale_bars
 
 
 def run(job: SegmentMicrograph) -> None:
     picture, is_measured = Picture(job.input), bool(job.grains or job.table or job.report)
-    model = load_model(job.model, Segmenter, job.device)
+    model = load_model(job.model, MicrographModel, job.device)
     pixel_size = pixel_micrometres(picture.raster, job.pixel_size)
     with (
         journal.stage(0, 0.7 if is_measured else 1),

@@ -9,11 +9,11 @@ import shapely
 from PIL import Image
 
 from ..engine.errors import InputError
-from ..fringes.examples import Labels
-from ..fringes.fringe_lines import lines_of
-from ..fringes.lines import Line
-from ..fringes.matching import HALF_WIDTH
 from ..geo.tiling import tiles
+from .examples import Labels
+from .fringe_lines import lines_of
+from .lines import Line
+from .matching import HALF_WIDTH
 
 TILE_SIDES = (128, 192)
 FILE = "annotations.json"

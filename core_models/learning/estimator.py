@@ -1,14 +1,12 @@
 """What the library's image models have in common."""
 
-from pathlib import Path
+import os
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
 from ..engine.errors import InputError
-from ..engine.staging import staged
-from ..learning.model_file import save_model
-from .image_arrays import PathLike
+from .model_file import save_model
 
 
 class ImageEstimator(BaseEstimator):
@@ -16,11 +14,9 @@ class ImageEstimator(BaseEstimator):
 
     model_: Any
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which the Processing algorithms can use too. A failure leaves an older file as it was."""
-        model = self._fitted()
-        with staged({"MODEL": str(Path(path))}, {}, []) as paths:
-            save_model(paths["MODEL"], model)
+        save_model(path, self._fitted())
 
     @classmethod
     def _holding(cls, model: Any, device: str) -> Self:

@@ -1,7 +1,6 @@
 """Between the library's images, which are arrays or paths, and the engine's pictures."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -9,19 +8,17 @@ import geopandas
 import numpy as np
 import xarray as xr
 from rasterio.enums import ColorInterp
-from rasterio.errors import NotGeoreferencedWarning
-from rasterio.io import MemoryFile
 
 from ..engine import journal
 from ..engine.errors import InputError
-from ..formats.pairing import Batch, Item
-from ..formats.pictures import UNPLACED, MemoryPicture
-from ..formats.pixel_size import PIXEL_TAG
 from ..geo import labelled, rasters
 from ..geo.band import Band
 from ..geo.canvas import Canvas
 from ..geo.grid import Grid
 from ..specs.layer import LEGEND_TAG, as_layer
+from .pairing import Batch, Item
+from .pictures import UNPLACED, MemoryPicture
+from .pixel_size import PIXEL_TAG
 
 type PathLike = str | os.PathLike[str]
 type Image = np.ndarray | xr.DataArray | PathLike
@@ -50,16 +47,13 @@ def picture_of(image: Image, name: str) -> Item:
         return Path(image)
     if not isinstance(image, np.ndarray | xr.DataArray):
         raise InputError(f"'{name}' must be a numpy array, a DataArray or a path, not a {type(image).__name__}.")
-    values, file = _channels(image, name), MemoryFile(ext=".tif")
+    values, file = _channels(image, name), labelled.CollectedFile(ext=".tif")
     transform, crs, nodata, tags = UNPLACED, None, None, {}
     if isinstance(image, xr.DataArray):
         crs, nodata, tags = image.rio.crs, image.rio.nodata, _tags(image, name)
         transform = image.rio.transform(recalc=True) if _has_coordinates(image) else UNPLACED
     count, height, width = values.shape
-    with (
-        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-        file.open("GTiff", width, height, count, crs, dtype=values.dtype, nodata=nodata) as dataset,
-    ):
+    with file.open("GTiff", width, height, count, crs, dtype=values.dtype, nodata=nodata) as dataset:
         dataset.colorinterp = CHANNELS[count]
         dataset.update_tags(**tags)
         dataset.write(np.ma.getdata(values))
