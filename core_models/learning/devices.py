@@ -15,8 +15,10 @@ from ..specs import defaults
 @isolation.setting
 def _repeatable() -> Iterator[None]:
     """The same seed must give the same map, and TF32 would move scores in the third decimal."""
+    # Each level inherits from the one before, so a later one is changed only if the user had set it.
     with (
-        swapped(torch.backends.cudnn, deterministic=True, benchmark=False),
+        swapped(torch.backends, fp32_precision="ieee"),
+        swapped(torch.backends.cudnn, fp32_precision="ieee", deterministic=True, benchmark=False),
         swapped(torch.backends.cudnn.conv, fp32_precision="ieee"),
         swapped(torch.backends.cuda.matmul, fp32_precision="ieee"),
     ):

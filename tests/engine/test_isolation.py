@@ -80,6 +80,8 @@ def test_torch_is_exact_until_the_outermost_call_ends(monkeypatch):
     inner, after_it = isolated(lambda: (isolated(flags)(), flags()))()
     assert inner == after_it == (True, False, "ieee")
     assert flags() == (False, True, "tf32")
+    monkeypatch.setattr(torch.backends, "fp32_precision", "ieee")
+    assert cudnn.conv.fp32_precision == "ieee", "it no longer follows the user's general setting"
 
 
 @pytest.mark.parametrize("subject", sorted(path.stem for path in ROOT.glob("[!_]*.py")))
