@@ -19,7 +19,7 @@ from gossan.core_models.learning.networks.tiled import tiled_scores
 from gossan.core_models.learning.networks.unet import UNet, train_unet
 from gossan.core_models.micrographs.published_network import PublishedUNet
 from gossan.core_models.prospectivity.labels import make_labels
-from gossan.core_models.prospectivity.learning import restore_scorer
+from gossan.core_models.prospectivity.methods.learner import restore_scorer
 from gossan.core_models.specs.prospectivity import Training
 from gossan.core_models.spectra.bands import general_bands
 from gossan.core_models.spectra.learning import TrainingSet
@@ -29,7 +29,7 @@ from gossan.core_models.spectra.variation import FINE
 
 from .paper_stack import SHAPE, learner_for, timed, whole_block
 
-NETWORKS = (Training("cnn"), Training("patches"), Training("published", window=24, epochs=3))
+NETWORKS = (Training(method="cnn"), Training(method="patches"), Training(method="published", window=24, epochs=3))
 SAME_WEIGHTS_TOLERANCE, LEAST_CORRELATION = 1e-4, 0.9
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from gossan.core_models.evidence.census import take_census
 from gossan.core_models.geo.band import Band
 from gossan.core_models.geo.tiling import ArrayBands, Tile
-from gossan.core_models.prospectivity.learning import Learner
-from gossan.core_models.prospectivity.scorer import Scorer
+from gossan.core_models.prospectivity.methods.learner import Learner
+from gossan.core_models.prospectivity.methods.scorer import Scorer
 from gossan.core_models.specs.prospectivity import Training
 
-SHAPE = (316, 432)
+SHAPE, CELL_METRES = (316, 432), 100
 
 
 def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
@@ -27,7 +27,7 @@ def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
 
 def learner_for(values: np.ndarray, settings: Training) -> Learner:
     evidence, bands = ArrayBands(values), [Band(f"layer_{number}") for number in range(len(values))]
-    return Learner(evidence, bands, take_census(evidence, bands), settings)
+    return Learner(evidence, bands, take_census(evidence, bands), CELL_METRES, settings)
 
 
 def whole_block(learner: Learner, scorer: Scorer) -> np.ndarray:

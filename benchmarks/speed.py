@@ -16,11 +16,12 @@ from gossan.core_models.kriging.survey import SurveyKriging, prepare_fields
 from gossan.core_models.kriging.variogram import parse_variogram
 from gossan.core_models.magnetics import filters
 from gossan.core_models.magnetics.spectrum import Spectrum
-from gossan.core_models.prospectivity import context_network, sliding_window
 from gossan.core_models.prospectivity import simulation as simulated
-from gossan.core_models.prospectivity.ensemble import MEMBERS
 from gossan.core_models.prospectivity.labels import make_labels
-from gossan.core_models.prospectivity.skill import percentiles
+from gossan.core_models.prospectivity.methods import sliding_window
+from gossan.core_models.prospectivity.methods.committee import MEMBERS_ALONE
+from gossan.core_models.prospectivity.methods.network import BATCH
+from gossan.core_models.prospectivity.validation.skill import percentiles
 from gossan.core_models.specs.defaults import PUBLISHED_BATCH
 from gossan.core_models.specs.prospectivity import Training
 from scripts.profile import Profile
@@ -51,9 +52,7 @@ def paper_stack() -> np.ndarray:
 def kriging() -> None:
     def pykrige() -> np.ndarray:
         parameters = {"psill": 0.03, "range": 5000, "nugget": 0.01}
-        systems = (
-            OrdinaryKriging(*SURVEY.samples.T, np.log10(row), "exponential", parameters) for row in ASSAYS.values()
-        )
+        systems = (OrdinaryKriging(*SURVEY.samples.T, np.log10(row.cells), "exponential", parameters) for row in ASSAYS)
         return np.array([s.execute("points", *GRID.centres().T, backend="C", n_closest_points=32)[0] for s in systems])
 
     given, ours = timed(partial(krige, "exponential sill=0.03 range=5000 nugget=0.01"), repeats=2)
@@ -68,7 +67,7 @@ def kriging() -> None:
 
 
 def prediction() -> None:
-    learner = learner_for(paper_stack(), Training("patches", epochs=10, device="cpu"))
+    learner = learner_for(paper_stack(), Training(method="patches", epochs=10, device="cpu"))
     scorer = learner.fit(LABELS)
     assert isinstance(scorer, sliding_window.SlidingWindow)
     block, network = whole_block(learner, scorer), scorer.network
@@ -95,12 +94,12 @@ def prediction() -> None:
 def training() -> None:
     def trained(method: str, window: int | None, epochs: int | None) -> tuple[float, float, float]:
         """Seconds, windows a second, and the mean percentile of the withheld deposits."""
-        learner = learner_for(paper_stack(), Training(method, window, epochs=epochs, device="cpu"))
+        learner = learner_for(paper_stack(), Training(method=method, window=window, epochs=epochs, device="cpu"))
         seconds, scorer = timed(partial(learner.fit, LABELS))
         per_step = {
             "published": PUBLISHED_BATCH,
             "patches": PUBLISHED_BATCH // sliding_window.WINDOWS_PER_PATCH * (window or 0) ** 2,
-            "cnn": context_network.BATCH * MEMBERS,
+            "cnn": BATCH * MEMBERS_ALONE,
         }
         scores = scorer.score_block(whole_block(learner, scorer), False)[0]
         rank = percentiles(scores[*GRID.cells(SURVEY.withheld).T], scores.ravel()).mean()

@@ -235,7 +235,9 @@ class Panel(QgsDockWidget):
         path = Path(mapped["TARGETS"]).with_name(f"targets_{self.drawn_percent:g}_percent.gpkg")
         if path.exists():
             return self._show_targets({"OUTPUT": str(path)})
-        parameters = {name: mapped[name] for name in ("DEPOSITS", "UNCERTAINTY", "MODEL")}
+        parameters = {
+            name: own for name, own in mapped.items() if name in ("DEPOSITS", "SAMPLES", "UNCERTAINTY", "MODEL")
+        }
         parameters |= {
             "INPUT": mapped["OUTPUT"],
             "EVIDENCE": mapped["STACK"],

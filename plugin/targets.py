@@ -56,10 +56,11 @@ class TargetList(QGroupBox):
         self.layer_id = layer.id()
         self.table.clear()
         self.why.clear()
+        statuses = {"new": tr("new"), "near": tr("near"), "known": tr("known")}
         for target in sorted(layer.getFeatures(), key=lambda target: target["rank"])[:MOST_LISTED]:
-            status = tr("new") if target["status"] == "new" else tr("known")
+            status = statuses[target["status"]]
             item = QTreeWidgetItem(
-                self.table, [target["target"], status, f"{target['max_score']:.3f}", f"{target['area_km2']:.2f}"]
+                self.table, [target["target"], status, f"{target['mean_score']:.3f}", f"{target['area_km2']:.2f}"]
             )
             item.setData(0, Qt.ItemDataRole.UserRole, target.id())
 

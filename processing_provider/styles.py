@@ -25,11 +25,13 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
+    QgsProperty,
     QgsRasterLayer,
     QgsRasterShader,
     QgsRendererCategory,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
+    QgsSymbolLayer,
     QgsTextFormat,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
@@ -144,6 +146,8 @@ def fringes(layer: QgsVectorLayer) -> None:
 
 def targets(layer: QgsVectorLayer) -> None:
     symbol = QgsFillSymbol.createSimple({"style": "no", "outline_color": "#00e5ff", "outline_width": "0.4"})
+    colour = QgsProperty.fromExpression("if(coalesce(attribute('status'), 'new') = 'new', '#00e5ff', '#8fa0ab')")
+    symbol.symbolLayer(0).setDataDefinedProperty(QgsSymbolLayer.Property.StrokeColor, colour)
     layer.setRenderer(QgsSingleSymbolRenderer(symbol))
     lettering, labels = QgsTextFormat(), QgsPalLayerSettings()
     lettering.buffer().setEnabled(True)

@@ -31,4 +31,6 @@ class Findings:
     def unpack(cls, stored: dict[str, Any]) -> Findings:
         # Format 1 has `skills`, which were measured among all the ground.
         tested = {"plain": stored["skills"]} if stored.get("skills") else stored.get("assessment")
-        return cls(stored["deposits"], stored["curve"], tested and Assessment.unpack(tested), stored["importance"])
+        return cls(
+            stored["deposits"], stored["curve"], Assessment.unpack(tested) if tested else None, stored["importance"]
+        )

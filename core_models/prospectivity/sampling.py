@@ -4,47 +4,52 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..engine.runtime import THREADS
-from ..geo.tiling import values_at
-from ..geochemistry.names import heading
 from .lattice import Lattice
-from .methods.pyramid import deviation, weighted_counts, weighted_sums
+from .methods.expectations import element_of
+from .methods.pyramid import deviation, reach, weighted_counts, weighted_sums
 from .methods.scorer import Channels
 
-NEIGHBOURS = 4
+NEIGHBOURS, ROUGHNESS_LEVELS = (1, 2, 4, 8, 16, 32), 3
 # With fewer elements, the roughness that most of them share could be an anomaly's.
 MIN_ELEMENTS = 5
 # Of the distance from typical ground to its nearest sample. It reaches one spacing beyond a regular survey.
 SUPPORT_REACH, LEAST_REACH = 2.5, 1.5
 
 
-def sampling_density(channels: Channels, samples: np.ndarray | None, cells: np.ndarray) -> np.ndarray | None:
-    """Something that rises with the density of samples at each cell, or None if nothing tells of it.
+def sampling_measures(channels: Channels, samples: np.ndarray | None, cells: np.ndarray) -> np.ndarray | None:
+    """(cell, measure): numbers that rise with the density of samples at several scales. None if nothing tells of it.
 
-    Without the samples, it is the roughness that most elements share: all grids are rough where samples are dense.
+    Without the samples they are the elements' mean roughness, since every grid is rough where samples are dense.
     """
     if samples is not None:
         places = np.unique(samples, axis=0)
-        distances = KDTree(places).query(cells + 0.5, range(1, min(NEIGHBOURS, len(places)) + 1), workers=THREADS)[0]
-        return -np.log(distances + 0.5).mean(axis=1)
+        ranks = [rank for rank in NEIGHBOURS if rank <= len(places)]
+        return -np.log(KDTree(places).query(cells + 0.5, ranks, workers=THREADS)[0] + 0.5)
     names = channels.encoder.channel_names[: len(channels.encoder.numeric)]
-    elements = [channel for channel, name in enumerate(names) if heading(name).mentions]
+    elements = [channel for channel, name in enumerate(names) if element_of(name)]
     if len(elements) < MIN_ELEMENTS:
         return None
 
     def take(block: np.ndarray, places: np.ndarray) -> np.ndarray:
-        count = weighted_counts(block[0], 1)[1]
-        _, sums = weighted_sums(np.array([block[elements], block[elements] ** 2]), 1)
-        return values_at(deviation(sums[1] / count, sums[0] / count), places)
+        counts, found, finer = weighted_counts(block[0], ROUGHNESS_LEVELS), [], None
+        for level, sums in enumerate(
+            weighted_sums(np.array([block[elements], block[elements] ** 2]), ROUGHNESS_LEVELS)
+        ):
+            here = (places + reach(ROUGHNESS_LEVELS) - reach(level)).T
+            mean, mean_square = sums[:, :, *here] / counts[level][*here]
+            if finer is not None:
+                found += [deviation(mean_square, mean), np.abs(mean - finer)]
+            finer = mean
+        return np.sqrt(found).mean(axis=1).T
 
-    roughness = channels.gather(cells, 1, take)
-    return np.median(roughness / np.maximum(roughness.mean(axis=0), 1e-9), axis=1)
+    return channels.gather(cells, reach(ROUGHNESS_LEVELS), take)
 
 
 def supported_ground(ground: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """The ground that has a sample near it. On the rest, a grid is only extrapolated."""
     lattice, tree = Lattice.over(ground), KDTree(samples)
     distances = tree.query(lattice.cells + 0.5, workers=THREADS)[0]
-    reach = max(SUPPORT_REACH * np.median(distances), LEAST_REACH)
+    limit = max(SUPPORT_REACH * np.median(distances), LEAST_REACH)
     # Ground between the lattice's cells goes with the nearest of them.
     rows, columns = (lattice.nodes(np.arange(size)[:, None])[:, axis] for axis, size in enumerate(ground.shape))
-    return ground & lattice.image(distances <= reach, True)[np.ix_(rows, columns)]
+    return ground & lattice.image(distances <= limit, True)[np.ix_(rows, columns)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -70,7 +71,13 @@ def target_map(
         places = peak + room * LABEL_PLACES
         if len(free := places[~(np.abs(places[:, None] - taken) < room).all(axis=2).any(axis=1)]):
             taken, line = np.vstack([taken, free[0]]), {"arrowstyle": "-", "color": "white", "linewidth": 0.6}
-            style = {"color": "white", "path_effects": halo, "ha": "center", "va": "center", "arrowprops": line}
+            style: dict[str, Any] = {
+                "color": "white",
+                "path_effects": halo,
+                "ha": "center",
+                "va": "center",
+                "arrowprops": line,
+            }
             axes.annotate(f"P-{rank}", tuple(peak), tuple(free[0]), **style)
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure

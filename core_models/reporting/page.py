@@ -42,6 +42,7 @@ class Page:
     def __init__(self, title: str) -> None:
         self.title = escape(title)
         self.parts = [f"<h1>{self.title}</h1>"]
+        self._verdicts: list[str] = []
 
     def heading(self, text: str) -> None:
         self.parts.append(f"<h2>{escape(text)}</h2>")
@@ -50,6 +51,7 @@ class Page:
         self.parts.append(f"<p>{escape(text)}</p>")
 
     def verdict(self, text: str, doubtful: bool) -> None:
+        self._verdicts.append(text)
         self.parts.append(f'<p class="verdict{" doubtful" * doubtful}">{escape(text)}</p>')
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -70,7 +72,7 @@ class Page:
 
     def problems(self, problems: Sequence[str]) -> None:
         self.heading("Data problems")
-        if problems:
+        if problems := [problem for problem in problems if problem not in self._verdicts]:
             self.parts.append("<ul>" + "".join(f"<li>{escape(problem)}</li>" for problem in problems) + "</ul>")
         else:
             self.paragraph("None were found.")

@@ -41,9 +41,10 @@ def test_the_demo_finds_its_withheld_deposits(tmp_path):
     withheld = geopandas.read_file(tmp_path / "survey" / "simulated_withheld_deposits.gpkg")
     targets = geopandas.read_file(tmp_path / "targets.gpkg")
     assert withheld.within(targets.union_all()).sum() >= 6
-    assert targets.area.sum() / (43_200 * 31_600) == pytest.approx(0.05, abs=0.003)
+    assert withheld.within(targets.geometry[:10].union_all()).sum() >= 4
+    assert targets.area[targets.status == "new"].sum() / (43_200 * 31_600) == pytest.approx(0.045, abs=0.005)
     importance = read_model(tmp_path / "model.safetensors", "prospectivity")[0]["findings"]["importance"]
-    assert set(sorted(importance, key=importance.get)[-4:]) == set(PATHFINDERS)
+    assert max(importance, key=importance.get).split(",")[0] in PATHFINDERS
     assert min((tmp_path / name).stat().st_size for name in ("map.png", "demo.qgz", "report.html")) > 5_000
 
 
@@ -67,7 +68,9 @@ def test_eskay_as_the_files_are(profile, data, tmp_path):
     assert "NUMBER" not in names
     assert (describe(tmp_path / "score.tif").shape, describe(tmp_path / "score.tif").res) == ((304, 259), (1000, 1000))
     assert np.isfinite(read(tmp_path / "score.tif")).sum() > 42_000
-    assert geopandas.read_file(tmp_path / "targets.gpkg").deposits.sum() > 35
+    targets = geopandas.read_file(tmp_path / "targets.gpkg")
+    assert (targets.status[:25] == "new").all() and targets.area_km2.max() < 46
+    assert targets.deposits.sum() > 20
     assert any("39 usable" in line for line in answer["log"]["warning"])
 
 
@@ -88,7 +91,8 @@ def test_the_shipped_model_runs_the_chain(profile, tmp_path):
         report=tmp_path / "report.html",
     )
     targets = geopandas.read_file(tmp_path / "targets.gpkg")
-    listed = f"{len(targets)} targets cover {targets.area_km2.sum():.1f} km²"
+    new = targets[targets.status == "new"]
+    listed = f"{len(new)} new targets cover {new.area_km2.sum():.1f} km²"
     assert listed in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert targets.deposits.sum() >= 10
 

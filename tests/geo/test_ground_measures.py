@@ -8,11 +8,9 @@ import shapely
 from affine import Affine
 
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.evidence.tasks import stack
 from gossan.core_models.geo import crs as systems
 from gossan.core_models.geo.rasters import Raster
-from gossan.core_models.prospectivity.tasks import delineatetargets
-from tests.builders import centres, north_up, read, write_raster, write_shapes
+from tests.builders import centres, north_up, read, run, write_raster, write_shapes
 
 GEOD, SHAPE = pyproj.Geod(ellps="WGS84"), (60, 80)
 PLACES = {
@@ -41,8 +39,12 @@ class Site:
         return abs(GEOD.geometry_area_perimeter(shapely.transform(shape, self.degrees, interleaved=False))[0]) / 1e6
 
     def targets(self, folder, scores, **options):
-        delineatetargets.run(
-            write_raster(folder / "s.tif", scores, self.transform, self.crs), folder / "t.gpkg", **options
+        options = {"max_area": 1e9, **options}
+        run(
+            "delineatetargets",
+            write_raster(folder / "s.tif", scores, self.transform, self.crs),
+            folder / "t.gpkg",
+            **options,
         )
         return geopandas.read_file(folder / "t.gpkg")
 
@@ -76,7 +78,9 @@ def test_distance_to_a_deposit(site, tmp_path):
 def test_a_mine_buffer_is_round_on_the_ground(site, tmp_path):
     mine = write_shapes(tmp_path / "d.gpkg", [place := site.at(30, 40)], site.crs)
     radius = site.metres(place, *site.at(30, 66))
-    rest = site.targets(tmp_path, np.ones(SHAPE), deposits=mine, mine_buffer=radius, area_percent=100).geometry[0]
+    rest = site.targets(
+        tmp_path, np.ones(SHAPE), deposits=mine, mine_buffer=radius, area_percent=100, new_beyond=0
+    ).geometry[0]
     hole = shapely.get_coordinates(rest.geoms[0].interiors[0])
     # The first corner of a cell beyond the buffer lies up to 0.33% further out.
     assert 0.999 < site.metres(place, *hole.T).min() / radius < 1.004
@@ -87,8 +91,11 @@ def test_distance_and_density_of_structures(site, tmp_path):
     vent = write_shapes(tmp_path / "vent.gpkg", [place := site.at(20, 30)], site.crs)
     lines = [shapely.LineString([site.at(-50, column), site.at(110, column)]) for column in range(-50, 130)]
     radius = site.metres(place, *site.at(20, 50)) * 1.012
-    stack.run(
-        [base, vent, write_shapes(tmp_path / "f.gpkg", lines, site.crs)], tmp_path / "o.tif", density_radius=radius
+    run(
+        "stack",
+        [base, vent, write_shapes(tmp_path / "f.gpkg", lines, site.crs)],
+        tmp_path / "o.tif",
+        density_radius=radius,
     )
     _, distance, vents, _, faults = read(tmp_path / "o.tif")
     truth = site.metres(place, *centres(site.transform, SHAPE))

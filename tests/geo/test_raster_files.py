@@ -11,21 +11,13 @@ import rasterio.shutil
 from rasterio.enums import ColorInterp
 from scipy import ndimage
 
+from gossan import magnetics
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.evidence.tasks import pca, stack
 from gossan.core_models.geo.band import Band
 from gossan.core_models.geo.rasters import Raster
 from gossan.core_models.geo.tiling import Tile
-from gossan.core_models.magnetics.tasks import importgrid, magneticfilters, powerspectrum
-from gossan.core_models.prospectivity.tasks import (
-    delineatetargets,
-    fuzzyoverlay,
-    predictprospectivity,
-    trainprospectivity,
-    validateprospectivity,
-)
 from gossan.core_models.specs.layer import Layer
-from tests.builders import cell_places, describe, read, write_raster, write_shapes
+from tests.builders import cell_places, describe, read, run, write_raster, write_shapes
 
 SHAPE = (80, 120)
 FIELD = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=SHAPE), 4)
@@ -67,7 +59,7 @@ def write_zmap(path, shape, west, east, south, north):
 def test_a_zmap_extent_is_of_nodes_or_of_cells(tmp_path, out, shape, steps, of_nodes):
     width, height = np.multiply(steps, np.subtract(shape[::-1], of_nodes))
     source = write_zmap(tmp_path / "a.zmap", shape, 1000, f"{1000 + width:.7f}", f"{5000 - height:.7f}", 5000)
-    importgrid.run(source, out)
+    run("importgrid", source, out)
     transform = describe(out).transform
     assert (transform.a, -transform.e) == pytest.approx(steps, rel=1e-6)
     assert transform @ ((0.5, 0.5) if of_nodes else (0, 0)) == pytest.approx((1000, 5000), abs=1e-6)
@@ -78,9 +70,9 @@ def test_a_zmap_extent_is_of_nodes_or_of_cells(tmp_path, out, shape, steps, of_n
 def test_a_zmap_extent_that_could_be_either_is_asked_about(tmp_path, out):
     source = write_zmap(tmp_path / "a.zmap", (5, 5), 0, 100, 0, 100)
     with pytest.raises(InputError, match=r"25 x 25 .* 20 x 20 .*ZMAP_EXTENT"):
-        stack.run([source], out)
+        run("stack", [source], out)
     for extent, cell in (("nodes", 25), ("cells", 20)):
-        importgrid.run(source, out, zmap_extent=extent)
+        run("importgrid", source, out, zmap_extent=extent)
         assert describe(out).res == (cell, cell)
 
 
@@ -93,7 +85,7 @@ def test_transparent_cells_are_nodata(tmp_path, out, dtype, count, nodata):
     path = write_raster(tmp_path / "a.tif", bands, dtype=dtype, nodata=nodata)
     with rasterio.open(path, "r+") as file:
         file.colorinterp = [ColorInterp.gray, *[ColorInterp.undefined] * (count - 1), ColorInterp.alpha]
-    stack.run([path], out)
+    run("stack", [path], out)
     np.testing.assert_array_equal(read(out), [np.where(CORNER, np.nan, values)] * count)
 
 
@@ -117,7 +109,7 @@ def test_transparent_cells_are_nodata(tmp_path, out, dtype, count, nodata):
 def test_undeclared_fills_are_nodata_and_counted(tmp_path, out, log, fill, dtype, nodata, lowest, highest):
     values = (lowest + FIELD * (highest - lowest)).astype(dtype)
     values[values == fill] += 1
-    stack.run([write_raster(tmp_path / "a.tif", np.where(CORNER, fill, values), dtype=dtype, nodata=nodata)], out)
+    run("stack", [write_raster(tmp_path / "a.tif", np.where(CORNER, fill, values), dtype=dtype, nodata=nodata)], out)
     np.testing.assert_array_equal(read(out)[0], np.where(CORNER, np.nan, values).astype(np.float32))
     assert log.text.count(f"in {CORNER.sum()} cell(s)") == 1
 
@@ -165,11 +157,10 @@ def paletted(path, values):
 def test_magnetics_with_a_colour_table_are_numbers(tmp_path, out, levels, noise):
     values = np.round(FIELD * levels + np.random.default_rng(1).uniform(0, noise, SHAPE))
     source = paletted(tmp_path / "mag.tif", values)
-    stack.run([source], out, cell_size=200)
+    run("stack", [source], out, cell_size=200)
     assert Raster(out).bands[0].kind == "number"
     np.testing.assert_allclose(read(out)[0], values.reshape(40, 2, 60, 2).mean(axis=(1, 3)))
-    magneticfilters.run(source, out, filters=["total_field"])
-    np.testing.assert_allclose(read(out)[0], values, atol=0.01)
+    np.testing.assert_allclose(magnetics.upward_continuation(source, 1e-6), values, atol=0.01)
 
 
 @pytest.mark.parametrize("count", [5, 20, 90])
@@ -177,10 +168,10 @@ def test_geology_with_a_colour_table_is_categories(tmp_path, out, count):
     source = paletted(
         tmp_path / "a.tif", np.kron(np.random.default_rng(0).integers(count, size=(16, 24)), np.ones((5, 5)))
     )
-    importgrid.run(source, out)
+    run("importgrid", source, out)
     assert Raster(out).bands[0].is_category
     with pytest.raises(InputError, match="holds category codes"):
-        magneticfilters.run(source, out)
+        run("magneticfilters", source, out)
 
 
 @pytest.mark.parametrize("codes", [range(1, 9), range(8), range(10, 90, 10), range(101, 106), range(1, 21)])
@@ -189,7 +180,7 @@ def test_formations_numbered_in_order_are_categories(tmp_path, out, codes, is_fo
     rows, columns = np.indices(SHAPE)
     height = ndimage.zoom(FIELD[:40, :60], 2) if is_folded else columns + 8 * np.sin(rows / 9)
     units = np.array(codes)[np.digitize(height, np.quantile(height, np.linspace(0, 1, len(codes) + 1)[1:-1]))]
-    stack.run([write_raster(tmp_path / "a.tif", units, dtype="int16")], out, cell_size=40)
+    run("stack", [write_raster(tmp_path / "a.tif", units, dtype="int16")], out, cell_size=40)
     assert set(np.unique(read(out))) == set(codes)
     assert Raster(out).bands[0].is_category
 
@@ -219,28 +210,28 @@ def picture(request, tmp_path):
 def test_a_picture_of_a_map_is_refused_wherever_values_are_needed(tmp_path, picture, out):
     deposits = write_shapes(tmp_path / "d.gpkg", cell_places([(5, 5), (40, 70)]))
     for job in (
-        lambda: magneticfilters.run(picture, out, inclination=60, declination=0),
-        lambda: powerspectrum.run(picture, tmp_path / "a.csv"),
-        lambda: importgrid.run(picture, out),
-        lambda: stack.run([picture], out, detect_categories=False),
-        lambda: pca.run(picture, out),
-        lambda: fuzzyoverlay.run(picture, out),
-        lambda: trainprospectivity.run(picture, deposits, tmp_path / "m.safetensors"),
-        lambda: validateprospectivity.run(picture, deposits, tmp_path / "r.html"),
-        lambda: delineatetargets.run(picture, tmp_path / "t.gpkg"),
+        lambda: run("magneticfilters", picture, out, inclination=60, declination=0),
+        lambda: run("powerspectrum", picture, tmp_path / "a.csv"),
+        lambda: run("importgrid", picture, out),
+        lambda: run("stack", [picture], out, detect_categories=False),
+        lambda: run("pca", picture, out),
+        lambda: run("fuzzyoverlay", picture, out),
+        lambda: run("trainprospectivity", picture, deposits, tmp_path / "m.safetensors"),
+        lambda: run("validateprospectivity", picture, deposits, tmp_path / "r.html"),
+        lambda: run("delineatetargets", picture, tmp_path / "t.gpkg"),
     ):
         with pytest.raises(InputError, match="'map' is a colour picture"):
             job()
-    stack.run([write_raster(tmp_path / "a.tif", FIELD)], out, template=picture)
+    run("stack", [write_raster(tmp_path / "a.tif", FIELD)], out, template=picture)
     assert read(out).shape == (1, *SHAPE)
 
 
 def test_bands_of_bytes_that_are_data_are_not_a_picture(tmp_path, out):
     values = np.round([FIELD * 250, 250 - FIELD * 250, FIELD * 90, FIELD * 50 * ~CORNER])
-    stack.run([write_raster(tmp_path / "a.tif", values, dtype="uint8", names=["K", "Th", "U", "dose"])], out)
+    run("stack", [write_raster(tmp_path / "a.tif", values, dtype="uint8", names=["K", "Th", "U", "dose"])], out)
     np.testing.assert_array_equal(read(out), values)
     masks = [FIELD > 0.3, FIELD > 0.6, CORNER]
-    stack.run([write_raster(tmp_path / "b.tif", masks, dtype="uint8")], out)
+    run("stack", [write_raster(tmp_path / "b.tif", masks, dtype="uint8")], out)
     np.testing.assert_array_equal(read(out), masks)
 
 
@@ -273,10 +264,10 @@ def named_geology(path, storage="aux", values=GEOLOGY, units=UNITS):
 
 @pytest.mark.parametrize("storage", ["aux", "aux without usages", "dbf"])
 def test_names_from_an_attribute_table_reach_the_stack_and_its_rules(tmp_path, out, storage):
-    stack.run([named_geology(tmp_path / "rock.tif", storage)], evidence := tmp_path / "stack.tif")
+    run("stack", [named_geology(tmp_path / "rock.tif", storage)], evidence := tmp_path / "stack.tif")
     assert Raster(evidence).bands[0].legend == UNITS
     np.testing.assert_array_equal(read(evidence)[0], GEOLOGY)
-    fuzzyoverlay.run(evidence, out, "rock: basalt, pillowed=0.9, Grès & <shale>=0.5, 81641=0.2")
+    run("fuzzyoverlay", evidence, out, "rock: basalt, pillowed=0.9, Grès & <shale>=0.5, 81641=0.2")
     np.testing.assert_allclose(read(out)[0, 0, ::30], [0.01, 0.9, 0.5, 0.2], rtol=1e-6)
 
 
@@ -295,14 +286,14 @@ def test_a_table_of_counts_or_ranges_leaves_measurements_as_numbers(tmp_path, fi
 def test_a_model_keeps_the_names_and_matches_other_codes_by_them(tmp_path, out):
     source, model = named_geology(tmp_path / "rock.tif"), tmp_path / "m.safetensors"
     deposits = write_shapes(tmp_path / "d.gpkg", cell_places([(row, 35 + row // 4) for row in range(5, 80, 8)]))
-    trainprospectivity.run(source, deposits, model, validation="none", method="weights_of_evidence")
-    predictprospectivity.run(source, model, out)
+    run("trainprospectivity", source, deposits, model, validation="none", method="weights_of_evidence")
+    run("predictprospectivity", source, model, out)
     expected = read(out)
     assert expected[0, 0, ::30].argmax() == 1
     (tmp_path / "other").mkdir()
     units = dict(zip((4, 0, 2, 7), UNITS.values(), strict=True))
     other = named_geology(tmp_path / "other" / "rock.tif", "dbf", np.array([*units])[np.indices(SHAPE)[1] // 30], units)
-    predictprospectivity.run(other, model, out)
+    run("predictprospectivity", other, model, out)
     np.testing.assert_array_equal(read(out), expected)
-    pca.run(source, out, loadings=tmp_path / "l.csv")
+    run("pca", source, out, loadings=tmp_path / "l.csv")
     assert "rock=Granite" in pd.read_csv(tmp_path / "l.csv").columns

@@ -84,13 +84,12 @@ def test_from_layers_to_targets(panel, tmp_path):
 
     panel.targets.table.setCurrentItem(panel.targets.table.topLevelItem(1))
     second = next(panel.targets.layer.getFeatures("rank = 2")).geometry().boundingBox()
-    assert panel.canvas.extent().contains(second) and panel.targets.why.text().startswith("P-2 scores on: Cu")
+    assert panel.canvas.extent().contains(second) and panel.targets.why.text().startswith("P-2 scores on: Cu ")
 
     panel.targets.slider.setValue(20)
     finish(panel)
-    assert sum(target.geometry().area() for target in panel.targets.layer.getFeatures()) == pytest.approx(
-        0.1 * 9_000 * 12_000, rel=0.02
-    )
+    new = panel.targets.layer.getFeatures("status = 'new'")
+    assert sum(target.geometry().area() for target in new) == pytest.approx(0.093 * 9_000 * 12_000, rel=0.06)
     assert panel.targets.layer.labelsEnabled()
 
 

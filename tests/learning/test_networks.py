@@ -6,8 +6,8 @@ import torch
 from scipy import ndimage
 
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.prospectivity.context import Context
-from gossan.core_models.prospectivity.window_network import WindowNetwork
+from gossan.core_models.prospectivity.methods.features import Scales
+from gossan.core_models.prospectivity.methods.window_network import WindowNetwork
 
 
 @pytest.mark.parametrize(
@@ -30,14 +30,21 @@ def test_a_window_too_small_for_its_stride_is_refused():
         WindowNetwork(3, 3, 5, 8, 3)
 
 
-def test_context_is_a_triangular_mean_and_deviation_that_skips_gaps():
-    block = np.random.default_rng(0).random((2, 40, 50), np.float32)
-    block[:, 15:22, 20:30] = np.nan
-    context, present = Context(block, 3), ~np.isnan(block[0])
-    kernel = np.outer(*[np.bartlett(17)] * 2)
-    mean, square = (
-        ndimage.convolve(np.nan_to_num(block[1]) ** power, kernel) / ndimage.convolve(present * 1.0, kernel)
-        for power in (1, 2)
-    )
-    np.testing.assert_allclose(context.summaries[1, 3], mean[7:-7, 7:-7], atol=1e-5)
-    np.testing.assert_allclose(context.summaries[1, 6], np.sqrt(square - mean**2)[7:-7, 7:-7], atol=1e-5)
+def test_features_are_triangular_means_and_deviations_that_skip_gaps():
+    block = np.random.default_rng(0).random((2, 150, 160), np.float32)
+    block[:, 70:77, 75:85] = np.nan
+    scales, present = Scales(0, 6), ~np.isnan(block[0])
+
+    def mean(level, power=1):
+        def smooth(values):
+            kernel = np.bartlett(2 ** (level + 1) + 1)
+            return ndimage.convolve1d(ndimage.convolve1d(values, kernel, 0), kernel, 1)
+
+        with np.errstate(invalid="ignore"):
+            return (smooth(np.nan_to_num(block[1]) ** power) / smooth(present * 1.0))[63:-63, 63:-63]
+
+    features = scales.features(block)[1]
+    expected = {3: mean(3), 5: (mean(2, 2) - mean(2) ** 2) ** 0.25, 8: mean(1) - mean(5), 9: mean(2) - mean(6)}
+    for feature, values in expected.items():
+        here = present[63:-63, 63:-63]
+        np.testing.assert_allclose(features[feature][here], values[here], atol=1e-4)

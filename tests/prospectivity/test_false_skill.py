@@ -9,17 +9,10 @@ from rasterio.warp import calculate_default_transform, reproject
 from scipy import ndimage, stats
 
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.evidence.tasks import pca, stack
 from gossan.core_models.learning.model_file import read_model, write_model
-from gossan.core_models.prospectivity.study import open_study
-from gossan.core_models.prospectivity.tasks import (
-    mapprospectivity,
-    predictprospectivity,
-    trainprospectivity,
-    validateprospectivity,
-)
 from tests.analytic import UTM, planted_layers, scatter
-from tests.builders import cell_places, district, north_up, read, write_raster, write_shapes
+from tests.builders import cell_places, district, north_up, read, run, write_raster, write_shapes
+from tests.prospectivity.studies import study_of
 
 QUICK = {"method": "weights_of_evidence", "validation": "none"}
 NAMES, SIZE = ["Zn", "Cu", "mag"], (12_000, 9_000)
@@ -49,10 +42,10 @@ def test_the_deposits_are_refused_as_evidence(random_deposits, tmp_path, copy):
     evidence, deposits = random_deposits
     layers = [evidence, write_shapes(tmp_path / "showings.gpkg", *COPIES[copy]())]
     with pytest.raises(InputError, match=r"'showings' has a shape centred on .* of 'mines'"):
-        mapprospectivity.run(deposits, tmp_path / "o.tif", evidence=layers, **QUICK)
-    stack.run(layers, tmp_path / "both.tif")
+        run("mapprospectivity", deposits, tmp_path / "o.tif", evidence=layers, **QUICK)
+    run("stack", layers, tmp_path / "both.tif")
     with pytest.raises(InputError, match=r"'showings\w*' marks the very place"):
-        open_study(tmp_path / "both.tif", deposits, 0)
+        study_of(tmp_path / "both.tif", deposits)
 
 
 @pytest.mark.parametrize("kind", ["cells", "km"])
@@ -62,14 +55,14 @@ def test_rasters_that_other_programs_made_of_the_deposits_are_refused(tmp_path, 
     layers[0, *cells.T] = 0
     layers[0] = ndimage.distance_transform_edt(layers[0], 0.1) if kind == "km" else 1 - layers[0]
     with pytest.raises(InputError, match="'band_1' marks the very place"):
-        open_study(write_raster(tmp_path / "s.tif", layers), write_shapes(tmp_path / "d.gpkg", cell_places(cells)), 0)
+        study_of(write_raster(tmp_path / "s.tif", layers), write_shapes(tmp_path / "d.gpkg", cell_places(cells)))
 
 
 def test_a_tight_camp_is_refused_as_evidence(random_deposits, tmp_path):
     camp = write_shapes(tmp_path / "camp.gpkg", scatter(60, 1, (900, 900)) + np.array([4000, -4000]))
-    stack.run([random_deposits[0], camp], tmp_path / "both.tif")
+    run("stack", [random_deposits[0], camp], tmp_path / "both.tif")
     with pytest.raises(InputError, match="'camp_distance' marks the very place"):
-        open_study(tmp_path / "both.tif", camp, 0)
+        study_of(tmp_path / "both.tif", camp)
 
 
 def test_faults_through_the_deposits_and_dense_points_are_evidence(random_deposits, tmp_path):
@@ -77,7 +70,7 @@ def test_faults_through_the_deposits_and_dense_points_are_evidence(random_deposi
     faults = shapely.linestrings(np.stack([SITES - (900, 500), SITES + np.array([1800, 1000])], axis=1))
     others = {"faults": faults, "holes": scatter(1500, 7, SIZE), "vents": scatter(30, 8, SIZE)}
     layers = [evidence, *(write_shapes(tmp_path / f"{name}.gpkg", shapes) for name, shapes in others.items())]
-    mapprospectivity.run(deposits, tmp_path / "o.tif", evidence=layers, **QUICK)
+    run("mapprospectivity", deposits, tmp_path / "o.tif", evidence=layers, **QUICK)
     assert np.isfinite(read(tmp_path / "o.tif")).all()
 
 
@@ -86,19 +79,19 @@ def overfitted(tmp_path_factory):
     """The map of a forest that has learned random deposits by heart."""
     folder = tmp_path_factory.mktemp("overfitted")
     evidence, deposits = district(folder, planted=False)[0], write_shapes(folder / "d.gpkg", SITES)
-    mapprospectivity.run(deposits, folder / "score.tif", evidence=[evidence], method="forest", validation="none")
+    run("mapprospectivity", deposits, folder / "score.tif", evidence=[evidence], method="forest", validation="none")
     return folder / "score.tif"
 
 
 def test_a_map_is_not_tested_on_its_training_sites(overfitted, tmp_path, log):
     def validate(places, scores=overfitted):
-        return validateprospectivity.run(scores, write_shapes(tmp_path / "d.gpkg", places), tmp_path / "r.html")
+        return run("validateprospectivity", scores, write_shapes(tmp_path / "d.gpkg", places), tmp_path / "r.html")
 
     with pytest.raises(InputError, match="29 at or beside a site that trained the map"):
         validate(SITES + 30)  # which moves one off the grid
     fresh = scatter(60, 9, SIZE)
     assert validate(np.vstack([SITES, fresh]))["auc"] == validate(fresh)["auc"] == pytest.approx(0.5, abs=0.1)
-    assert "distance to the deposits that trained it" in log.text
+    assert "as far from the known deposits" in log.text
 
     with rasterio.open(overfitted) as file:
         transform, width, height = calculate_default_transform(file.crs, 4326, file.width, file.height, *file.bounds)
@@ -123,13 +116,17 @@ def model(tmp_path_factory):
         write_raster(folder / "s.tif", values, names=NAMES),
         write_shapes(folder / "d.gpkg", cell_places(cells)),
     )
-    trainprospectivity.run(evidence, deposits, folder / "m.safetensors", **QUICK)
+    run("trainprospectivity", evidence, deposits, folder / "m.safetensors", **QUICK)
     return folder / "m.safetensors"
 
 
 def predict(folder, model, values, transform=None, **options):
-    predictprospectivity.run(
-        write_raster(folder / "n.tif", values, transform, names=NAMES), model, folder / "o.tif", **options
+    run(
+        "predictprospectivity",
+        write_raster(folder / "n.tif", values, transform, names=NAMES),
+        model,
+        folder / "o.tif",
+        **options,
     )
     return read(folder / "o.tif")
 
@@ -187,16 +184,22 @@ def test_a_model_that_remembers_no_ground_is_still_guarded(model, tmp_path):
 
 def test_components_must_come_from_one_fit(tmp_path):
     def components(name, values, transform=None):
-        pca.run(write_raster(tmp_path / "raw.tif", values, transform, names=NAMES), tmp_path / "pc.tif")
-        stack.run([tmp_path / "pc.tif"], tmp_path / name)
+        run("pca", write_raster(tmp_path / "raw.tif", values, transform, names=NAMES), tmp_path / "pc.tif")
+        run("stack", [tmp_path / "pc.tif"], tmp_path / name)
         return tmp_path / name
 
     (values, cells), model = survey(0), tmp_path / "m.safetensors"
     both = components("both.tif", np.concatenate([values, survey(1)[0]], axis=2))
     for name, west in (("west", 495_000), ("east", 507_000)):
-        stack.run([both], tmp_path / f"{name}.tif", write_raster(tmp_path / "t.tif", values, north_up(west=west)))
-    trainprospectivity.run(tmp_path / "west.tif", write_shapes(tmp_path / "d.gpkg", cell_places(cells)), model, **QUICK)
-    predictprospectivity.run(tmp_path / "east.tif", model, tmp_path / "o.tif")
+        run("stack", [both], tmp_path / f"{name}.tif", write_raster(tmp_path / "t.tif", values, north_up(west=west)))
+    run(
+        "trainprospectivity",
+        tmp_path / "west.tif",
+        write_shapes(tmp_path / "d.gpkg", cell_places(cells)),
+        model,
+        **QUICK,
+    )
+    run("predictprospectivity", tmp_path / "east.tif", model, tmp_path / "o.tif")
     for again in (components("a.tif", survey(1)[0], ELSEWHERE), components("b.tif", values)):
         with pytest.raises(InputError, match=r"'PC\d'"):
-            predictprospectivity.run(again, model, tmp_path / "o.tif")
+            run("predictprospectivity", again, model, tmp_path / "o.tif")

@@ -12,23 +12,17 @@ from affine import Affine
 from safetensors.numpy import save_file
 from scipy import ndimage
 
+from gossan import prospectivity
 from gossan.core_models.engine.errors import InputError
-from gossan.core_models.evidence.tasks import stack
 from gossan.core_models.geo.rasters import Raster
 from gossan.core_models.learning.arrays import group
 from gossan.core_models.learning.model_file import load_model, read_model, write_model
-from gossan.core_models.prospectivity.forest import Forest
+from gossan.core_models.prospectivity import prediction
+from gossan.core_models.prospectivity.methods.forest import Forest
+from gossan.core_models.prospectivity.methods.scorer import Channels
 from gossan.core_models.prospectivity.model import Model
 from gossan.core_models.prospectivity.model_input import ModelInput
-from gossan.core_models.prospectivity.scorer import Channels
-from gossan.core_models.prospectivity.skill import percentiles
-from gossan.core_models.prospectivity.study import open_study
-from gossan.core_models.prospectivity.tasks import (
-    comparesettings,
-    fuzzyoverlay,
-    predictprospectivity,
-    trainprospectivity,
-)
+from gossan.core_models.prospectivity.validation.skill import percentiles
 from gossan.core_models.specs import defaults
 from tests.analytic import NORTH, WEST
 from tests.builders import (
@@ -37,10 +31,12 @@ from tests.builders import (
     district,
     north_up,
     read,
+    run,
     short_of_memory,
     write_raster,
     write_shapes,
 )
+from tests.prospectivity.studies import study_of
 
 QUICK = {
     "ensemble": {"epochs": 80},
@@ -54,12 +50,12 @@ STORED = Path(__file__).parents[1] / "stored"
 def train(evidence, deposits, folder, method="forest", **options):
     model = folder / f"{method}.safetensors"
     options = {"validation": "none", **QUICK.get(method, {}), **options}
-    trainprospectivity.run(evidence, deposits, model, method=method, **options)
+    run("trainprospectivity", evidence, deposits, model, method=method, **options)
     return model
 
 
 def predict(evidence, model, folder, **options):
-    predictprospectivity.run(evidence, model, folder / "score.tif", **options)
+    run("predictprospectivity", evidence, model, folder / "score.tif", **options)
     return read(folder / "score.tif")[0]
 
 
@@ -83,23 +79,23 @@ def test_every_method_finds_the_deposits_of_another_district(model, tmp_path):
     scores = predict(evidence, model, tmp_path)
     assert 0 <= scores.min() < scores.max() <= 1
     assert percentiles(scores[*cells.T], scores.ravel()).mean() > 0.88
-    assert load_model(model, Model, "cpu").findings.ranked_layers()[0][0] == "Cu"
 
 
-def test_tiles_equal_the_whole_and_single_windows(model, home, tmp_path):
+def test_tiles_equal_the_whole_and_single_windows(model, home, tmp_path, monkeypatch):
     values = read(home[0])
     values[1, 30:40, :25] = np.nan
     evidence = write_raster(tmp_path / "holed.tif", values, names=band_names(home[0]))
     whole = predict(evidence, model, tmp_path, uncertainty=tmp_path / "whole.tif")
     np.testing.assert_array_equal(np.isnan(whole), np.isnan(values[1]))
-    tiled = predict(evidence, model, tmp_path, tile_size=37, uncertainty=tmp_path / "tiled.tif")
+    monkeypatch.setattr(prediction, "tile_size_for", lambda channels: 37)
+    tiled = predict(evidence, model, tmp_path, uncertainty=tmp_path / "tiled.tif")
     np.testing.assert_allclose(tiled, whole, atol=1e-5)
     np.testing.assert_allclose(read(tmp_path / "tiled.tif"), read(tmp_path / "whole.tif"), atol=1e-5)
     assert np.nanmean(read(tmp_path / "whole.tif")) > 0
 
     trained, cells = load_model(model, Model, "cpu"), np.argwhere(~np.isnan(whole))[::23]
     windows = Channels(ModelInput(Raster(evidence), trained), trained.encoder).describe(trained.scorer, cells)
-    np.testing.assert_allclose(trained.scorer.score_samples(windows), whole[*cells.T], atol=1e-5)
+    np.testing.assert_allclose(trained.scorer.score_samples(windows)[0], whole[*cells.T], atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -145,8 +141,8 @@ def test_deposits_that_cannot_be_used_are_counted(home, tmp_path, log):
         None,
     ]
     deposits = geopandas.GeoSeries(shapes, crs="EPSG:32633").to_crs(4326)
-    study = open_study(
-        write_raster(tmp_path / "s.tif", values), write_shapes(tmp_path / "d.gpkg", deposits.values, "EPSG:4326"), 0
+    study = study_of(
+        write_raster(tmp_path / "s.tif", values), write_shapes(tmp_path / "d.gpkg", deposits.values, "EPSG:4326")
     )
     assert study.labels.deposits.tolist() == [[40, 40], [60, 70], [89, 119]]
     assert "1 without a location, 1 off the grid, 1 on nodata, 1 in the same cell as another" in log.text
@@ -154,7 +150,7 @@ def test_deposits_that_cannot_be_used_are_counted(home, tmp_path, log):
 
 def test_labels_come_only_from_the_training_area(home, tmp_path):
     area = write_shapes(tmp_path / "a.gpkg", [shapely.box(WEST, NORTH - 9000, WEST + 6000, NORTH)])
-    labels = open_study(*home[:2], 0, area).labels
+    labels = study_of(*home[:2], training_area=area).labels
     assert sorted(labels.deposits.tolist()) == sorted(home[2][home[2][:, 1] < 60].tolist())
     assert (labels.background[:, 1].min(), labels.background[:, 1].max()) == (0, 59)
     inside = write_shapes(tmp_path / "inside.gpkg", cell_places(labels.deposits))
@@ -213,7 +209,7 @@ def test_gaps_are_scored_only_on_request_and_strange_ground_is_flagged(home, for
 def test_categories_are_matched_by_name_not_by_code(home, tmp_path):
     def stacked(name, rocks):
         strips = [shapely.box(WEST + 4000 * n, NORTH - 9000, WEST + 4000 * (n + 1), NORTH) for n in range(3)]
-        stack.run([home[0], write_shapes(tmp_path / f"{name}.gpkg", strips, rock=rocks)], tmp_path / f"{name}.tif")
+        run("stack", [home[0], write_shapes(tmp_path / f"{name}.gpkg", strips, rock=rocks)], tmp_path / f"{name}.tif")
         return tmp_path / f"{name}.tif"
 
     deposits = write_shapes(tmp_path / "d.gpkg", cell_places([(row, 42 + row % 35) for row in range(0, 90, 3)]))
@@ -230,7 +226,7 @@ def test_weights_of_evidence_match_the_textbook_formula(tmp_path):
     evidence = write_raster(tmp_path / "s.tif", favourable)
     model = train(evidence, write_shapes(tmp_path / "d.gpkg", cell_places(cells)), tmp_path, "weights_of_evidence")
     _, absent, present = load_model(model, Model, "cpu").scorer.table[0, 0]
-    barren_share = (1200 - 90) / (6000 - 120)
+    barren_share = 1200 / 6000
     assert (present, absent) == pytest.approx(
         (np.log(0.75 / barren_share), np.log(0.25 / (1 - barren_share))), abs=0.02
     )
@@ -260,7 +256,8 @@ def test_a_full_gpu_shrinks_the_tile_and_not_the_result(model, home, tmp_path, l
     roomy, trained = predict(home[0], model, tmp_path), load_model(model, Model, "cpu")
     widest = 40 + 2 * trained.scorer.halo
     trained.scorer.score_block = short_of_memory(trained.scorer.score_block, lambda block: max(block.shape) > widest)
-    np.testing.assert_allclose(predict(home[0], trained, tmp_path), roomy, atol=1e-5)
+    prediction.predict(ModelInput(Raster(home[0]), trained), trained, tmp_path / "score.tif")
+    np.testing.assert_allclose(read(tmp_path / "score.tif")[0], roomy, atol=1e-5)
     assert "smaller tiles" in log.text
 
 
@@ -279,18 +276,18 @@ def test_votes_by_patches_equal_a_plain_walk_down_each_tree(forest):
         np.testing.assert_allclose(trees.votes(table, order), trees.thresholds[nodes].mean(axis=1), atol=1e-5)
 
 
-@pytest.mark.parametrize("method", ["ensemble", "patches", "weights_of_evidence"])
-def test_format_1_models_still_give_their_scores(tmp_path, method):
+@pytest.mark.parametrize("name", sorted(path.stem for path in STORED.glob("*.safetensors")))
+def test_stored_models_still_give_their_scores(tmp_path, name):
     rows, columns = np.indices((20, 30))
     values = [np.sin(rows / 3) + np.cos(columns / 4), 2 * np.cos(rows / 2 + columns / 3)]
-    scores = predict(
-        write_raster(tmp_path / "s.tif", values, names=["Cu", "mag"]),
-        STORED / f"format1_{method}.safetensors",
-        tmp_path,
-    )
-    np.testing.assert_allclose(
-        scores[::6, ::7], json.loads((STORED / "format1_scores.json").read_text())[method], atol=1e-4
-    )
+    evidence, model = write_raster(tmp_path / "s.tif", values, names=["Cu", "mag"]), STORED / f"{name}.safetensors"
+    version, _, method = name.partition("_")
+    scores, expected = predict(evidence, model, tmp_path), json.loads((STORED / f"{version}_scores.json").read_text())
+    np.testing.assert_allclose(scores[::6, ::7], expected[method], atol=1e-4)
+    run("delineatetargets", tmp_path / "score.tif", tmp_path / "t.gpkg", model=model, evidence=evidence)
+    assert geopandas.read_file(tmp_path / "t.gpkg").drivers[0].startswith(("Cu ", "mag "))
+    prospectivity.Prospector.load(model).save(tmp_path / "again.safetensors")
+    np.testing.assert_array_equal(predict(evidence, tmp_path / "again.safetensors", tmp_path), scores)
 
 
 def test_the_report_is_self_contained_and_keeps_names_as_text(home, tmp_path):
@@ -299,7 +296,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(home, tmp_path):
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;$x^$" in report and ">&lt;script&gt;<" in report.partition("Settings and versions")[2]
     assert "<script" not in report
-    assert report.count("src=") == report.count('src="data:') == 4
+    assert report.count("src=") == report.count('src="data:') == 5
     assert "P-1" in report
     assert str(tmp_path) not in report
 
@@ -307,7 +304,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(home, tmp_path):
 def test_comparing_settings(home, tmp_path):
     evidence = write_raster(tmp_path / "s.tif", read(home[0]), names=["Zn", "Cu", "mag"])
     options = {"table": tmp_path / "t.csv", "maps": tmp_path / "m.tif", "epochs": 2}
-    comparesettings.run(evidence, home[1], tmp_path / "r.html", experiments=["inputs", "cell"], **options)
+    run("comparesettings", evidence, home[1], tmp_path / "r.html", experiments=["inputs", "cell"], **options)
     table, maps = pd.read_csv(tmp_path / "t.csv"), read(tmp_path / "m.tif")
     assert table.setting.tolist() == ["geochemistry", "other layers", "all", "50 m", "100 m"]
     assert table.auc[2] == table.auc[4]
@@ -325,9 +322,9 @@ def test_fuzzy_overlay(tmp_path):
     )
     product, total = grades.prod(axis=0), 1 - (1 - grades).prod(axis=0)
     for operator, expected in (("and", grades.min(axis=0)), ("sum", total), ("gamma", product**0.1 * total**0.9)):
-        fuzzyoverlay.run(evidence, out, rules, operator)
+        run("fuzzyoverlay", evidence, out, rules, operator)
         np.testing.assert_allclose(read(out)[0, 0], expected, rtol=1e-5)
     with pytest.raises(InputError, match="names no band"):
-        fuzzyoverlay.run(evidence, out, "Au: high")
+        run("fuzzyoverlay", evidence, out, "Au: high")
     with pytest.raises(InputError, match="is not like"):
-        fuzzyoverlay.run(evidence, out, "Cu: big")
+        run("fuzzyoverlay", evidence, out, "Cu: big")

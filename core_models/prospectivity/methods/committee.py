@@ -31,8 +31,10 @@ if TYPE_CHECKING:
 NEGATIVES = 4_000
 # Members that see every deposit: a few beside those that hide some, or more when none can be hidden.
 WHOLE_MEMBERS, MEMBERS_ALONE = 2, 8
-# Without a floor, the indicator of a rare unit would be magnified until it outweighed everything else.
-MIN_SPREAD, MAX_DEVIATIONS = 0.2, 6
+# For a unit's indicator and for a number. Without a floor, a rare unit or the faint ripples of a smooth layer would be
+# magnified until they outweighed everything else.
+MIN_SPREADS = 0.2, 0.06
+MAX_DEVIATIONS = 6
 CLUSTER_DISCOUNT = 0.25
 # The numbers of deposits at which trees get half of the score, and at which there are no longer only a few.
 MANY_DEPOSITS, FEW_DEPOSITS = 150, 8
@@ -70,11 +72,12 @@ class Committee:
         negatives, chances = labels.negatives(NEGATIVES)
         samples = channels.gather(np.vstack([labels.deposits, negatives]), scales.halo, scales.windows)
         ground = samples[-min(len(labels.background), NEGATIVES) :, :, CENTRE].reshape(-1, samples.shape[1] * FEATURES)
-        standard = np.array([ground.mean(axis=0), np.maximum(ground.std(axis=0), MIN_SPREAD)])
+        is_indicator = np.arange(ground.shape[1]) >= FEATURES * len(channels.encoder.numeric)
+        floors = np.where(is_indicator, *MIN_SPREADS)
+        standard = np.array([ground.mean(axis=0), np.maximum(ground.std(axis=0), floors)], np.float32)
         whole = np.ones((WHOLE_MEMBERS if len(seen) else MEMBERS_ALONE, len(labels.deposits)), bool)
         weights = _deposit_weights(labels, np.vstack([seen, whole]))
         usable = usable_channels(channels, labels.ground, labels.deposits, weights).repeat(FEATURES, axis=1)
-        is_indicator = np.arange(usable.shape[1]) >= FEATURES * len(channels.encoder.numeric)
         lessons = TrainingSet(_standardised_windows(samples, standard), weights, chances, usable, is_indicator)
 
         networks = forest = None

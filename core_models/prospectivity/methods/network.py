@@ -1,7 +1,7 @@
 """Small CNNs over the features of every layer, one for each member of a committee, trained side by side."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -70,11 +70,15 @@ class Networks:
 
     @classmethod
     def fit(cls, lessons: TrainingSet, settings: Training) -> Self:
+        members, features = lessons.usable.shape
         with training.seeded(settings.seed):
-            self = cls(LocalNetwork(*lessons.usable.shape, settings.kernels or KERNELS), settings.device)
+            self = cls(LocalNetwork(members, features, settings.kernels or KERNELS), settings.device)
         mixing, *others = self.network.parameters()
         rate = settings.learning_rate or LEARNING_RATE
-        slower = {"params": [mixing], "lr": rate * (FEW_FEATURES / lessons.usable.sum(axis=1).mean()) ** 0.5}
+        slower: dict[str, Any] = {
+            "params": [mixing],
+            "lr": rate * (FEW_FEATURES / lessons.usable.sum(axis=1).mean()) ** 0.5,
+        }
         optimiser = torch.optim.AdamW([slower, {"params": others}], rate, weight_decay=WEIGHT_DECAY)
         usable = torch.tensor(lessons.usable[..., None], device=self.device)
         losses = self._losses(lessons, usable, settings)

@@ -1,4 +1,4 @@
-"""Leaving out a map of many units unless the deposits really prefer some of them.
+"""Distrusting a map of many units unless the deposits really prefer some of them.
 
 Deposits lie in camps, so any map at all has a few units that hold most of them. The test is therefore against the same
 pattern of deposits, moved to other places.

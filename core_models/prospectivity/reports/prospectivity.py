@@ -84,7 +84,7 @@ def _add_targets(page: Page, table: TargetTable, coverage: str) -> None:
     listed = np.r_[: min(new, LISTED_NEW), new : min(len(areas), new + LISTED_OTHERS)]
     columns = {title: table.columns[name][listed] for name, title in TARGET_COLUMNS.items() if name in table.columns}
     page.table(list(columns), zip(*columns.values(), strict=True))
-    stability = "Stability is the share of models, each with another seed and some camps left out, that keep the target. "
+    stability = "Stability is the share of models that keep the target, each with its own seed and camps left out. "
     page.paragraph(
         f"{len(areas) - len(listed)} lower-ranked targets are not listed here. " * (len(listed) < len(areas))
         + stability * ("stability" in table.columns)

@@ -12,9 +12,11 @@ from ...specs import defaults
 from .growth import grow_targets
 
 # Scores are smoothed over this share of a target's width, so that no target rests on one odd cell.
-SMOOTHING = 0.15
+SMOOTHING = 0.3
 # In standard deviations of the score: what it costs a target to reach out by its own width.
-STIFFNESS = 0.3
+STIFFNESS = 3.0
+# A target on the flank of higher ground, such as a known camp, counts for this much of one with its own summit.
+FLANK_SHARE = 0.4
 # Targets are drawn on blocks of cells where they would have more than four times this many.
 DETAIL_CELLS = 200
 MIN_CELLS, CRUMB_SHARE, MOST_TARGETS = 4, 0.1, 100_000
@@ -91,7 +93,9 @@ def find_targets(
     areas[chosen] = counts[chosen] * area_of(np.argwhere(chosen) * side + side // 2)
     heights = (surface - level) / (np.nanstd(surface) or 1)
     smallest = max(min_area, CRUMB_SHARE * cells * cell_area)
-    ranks, others = (_divide(heights, areas, chosen & own, smallest, max_area) for own in (new_blocks, ~new_blocks))
+    is_summit = heights >= ndimage.maximum_filter(np.nan_to_num(heights, nan=-np.inf), 3)
+    grids = heights, areas, np.where(is_summit, 1, FLANK_SHARE)
+    ranks, others = (_divide(*grids, chosen & own, smallest, max_area) for own in (new_blocks, ~new_blocks))
     new = int(ranks.max())
     ranks = np.where(others > 0, others + new, ranks).repeat(side, 0).repeat(side, 1)
     return _measured(ranks[: len(scores), : scores.shape[1]] * scored, new, scores, area_of, max_area)
@@ -103,12 +107,14 @@ def _block_sums(values: np.ndarray, side: int) -> np.ndarray:
     return values
 
 
-def _divide(heights: np.ndarray, areas: np.ndarray, free: np.ndarray, least: float, most: float) -> np.ndarray:
-    """The rank of the target that each cell falls to, by the sum of its cells' heights, or 0."""
+def _divide(
+    heights: np.ndarray, areas: np.ndarray, shares: np.ndarray, free: np.ndarray, least: float, most: float
+) -> np.ndarray:
+    """The rank of the target that each cell falls to, or 0."""
     if not free.any():
         return np.zeros(free.shape, np.int32)
     owners = np.pad(free.astype(np.int32) - 1, 1, constant_values=-1)
-    flat = [np.pad(np.where(free, grid, 0), 1).ravel().astype(float) for grid in (heights, areas)]
+    flat = [np.pad(np.where(free, grid, 0), 1).ravel().astype(float) for grid in (heights, areas, shares)]
     stiffness = STIFFNESS * areas.max() / most
     totals = grow_targets(*flat, owners.ravel(), owners.shape[1], most * (1 + 1e-6), stiffness)
     owners = owners[1:-1, 1:-1].clip(0)

@@ -36,9 +36,17 @@ def _grown(
 
 @compiled
 def grow_targets(
-    scores: np.ndarray, areas: np.ndarray, owners: np.ndarray, width: int, most: float, stiffness: float
+    scores: np.ndarray,
+    areas: np.ndarray,
+    shares: np.ndarray,
+    owners: np.ndarray,
+    width: int,
+    most: float,
+    stiffness: float,
 ) -> np.ndarray:
-    """Divide the free cells among targets of at most this area, and give each target's total score.
+    """Divide the free cells among targets of at most this area, and give each target's worth.
+
+    That is its total score, times the entry of `shares` at its peak.
 
     The grids are flat. Scores count from the lowest that a target may have. `owners` is 0 on free cells and -1 on all
     others, including the whole edge, and gets the targets' numbers from 1. The peak that would make the best target
@@ -51,6 +59,7 @@ def grow_targets(
         if owners[peak]:
             continue
         cells, total = _grown(scores, areas, owners, peak, width, most, stiffness)
+        total *= shares[peak]
         # A peak's worth is worked out again only when it might be the best, since it falls as others take ground.
         if waiting and -total > waiting[0][0]:
             heapq.heappush(waiting, (-total, peak))

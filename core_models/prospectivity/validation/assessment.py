@@ -3,8 +3,6 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ...learning.holdout import Verdict
 from ...specs import defaults
 from .skill import FEW_DEPOSITS, Interval, Skill, wilson
@@ -57,10 +55,10 @@ class Assessment:
             odds = f"{1 / skill.p_value:.0f}"
             sentences.append(f"The map may be no better than chance, which does as well one time in {odds}.")
         ground = f"ground that is {self.matched_for}" if self.matched else "ground"
+        auc, low, high = skill.auc
         sentences.append(
-            "The deposits tested score above {:.0%} ({:.0%} to {:.0%}) of the {}, where chance gives 50%.".format(
-                *skill.auc, ground
-            )
+            f"The deposits tested score above {auc:.0%} ({low:.0%} to {high:.0%}) of the {ground}, "
+            "where chance gives 50%."
         )
         if self.in_targets is not None:
             share = defaults.TESTED_TARGETS * defaults.TARGET_PERCENT
@@ -84,13 +82,7 @@ class Assessment:
 
     @classmethod
     def unpack(cls, stored: dict[str, Any]) -> Assessment:
-        def skill_of(fields: dict[str, Any]) -> Skill:
-            return Skill(**fields | {name: np.array(fields[name]) for name in ("ranks", "deposits", "clusters")})
+        def skills(kind: str) -> dict[str, Skill]:
+            return {name: Skill.unpack(fields) for name, fields in stored.get(kind, {}).items()}
 
-        return cls(
-            **stored
-            | {
-                kind: {name: skill_of(fields) for name, fields in stored.get(kind, {}).items()}
-                for kind in ("plain", "matched")
-            }
-        )
+        return cls(skills("plain"), skills("matched"), stored.get("matched_for", ""), stored.get("in_targets"))

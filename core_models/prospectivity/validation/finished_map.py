@@ -55,6 +55,6 @@ def assess_map(source: Source, deposits: Source, band: int, area: Source | None,
     if trained and len(trained.places):
         distances = KDTree(grid.positions(trained.places)).query(cells + 0.5)[0]
         assessment.plain[NEARNESS] = skill_of(percentiles(-distances, -distances[is_ground]))
-        ranks = matched_percentiles(scores[*cells.T], strata_of(distances, None), is_ground)
+        ranks = matched_percentiles(scores[*cells.T], strata_of(distances), is_ground)
         assessment.matched, assessment.matched_for = {raster.name: skill_of(ranks)}, AS_NEAR
     return MapTest(assessment, raster.name, known.name, len(trained.places) if trained else None)

@@ -56,7 +56,7 @@ def make_folds(labels: Labels, side: int, buffer: int, repeats: int, seed: int) 
         holdings, ground, owners = np.zeros((3, *np.array(labels.ground.shape) // side + 2), int)
         np.add.at(holdings, tuple(((labels.deposits + shift) // side).T), 1)
         np.add.at(ground, tuple(((labels.background + shift) // side).T), 1)
-        held, covered = np.zeros((2, min(np.count_nonzero(holdings), FOLDS)))
+        held, covered = np.zeros((2, min(int(np.count_nonzero(holdings)), FOLDS)))
         for block in np.lexsort((rng.random(holdings.size), -holdings.ravel())):
             fold = owners.flat[block] = (held if holdings.flat[block] else covered).argmin()
             held[fold] += holdings.flat[block]

@@ -13,12 +13,12 @@ from ..labels import Labels
 from ..lattice import Lattice
 from ..methods.forest import Forest
 from ..methods.scorer import MEMBERS, Channels, Scorer
-from ..sampling import sampling_density, supported_ground
+from ..sampling import sampling_measures, supported_ground
 from ..targets.choosing import find_targets
 from .assessment import AS_NEAR, AS_NEAR_AND_SAMPLED, DISTANCE, FOREST, MODEL, Assessment
 from .folds import FOLDS, Fold, block_numbers
-from .matching import chance_variance, matched_percentiles, strata_of
-from .skill import Skill, percentiles
+from .matching import chance_variance, deposit_density, matched_percentiles, predictable_part, strata_of
+from .skill import Skill
 
 # A coincidence between two deposits is rewarded twice, once as each is hidden. That doubles the variance of chance.
 REDUNDANCY = 2.0
@@ -53,9 +53,17 @@ class HeldOut:
 
     @cached_property
     def sampling(self) -> np.ndarray | None:
-        """Each cell's percentile of sampling density."""
-        density = sampling_density(self.channels, self.samples, self.cells)
-        return None if density is None else percentiles(density, density[self.is_ground])
+        return sampling_measures(self.channels, self.samples, self.cells)
+
+    def unearned(self, scores: np.ndarray) -> np.ndarray:
+        """The part of (fold, cell) scores that follows from where the samples and the known deposits are dense."""
+        parts = []
+        for own, fold, is_new in zip(scores, self.folds, self.is_new, strict=False):
+            known = self.labels.deposits[fold.is_clear(self.labels.deposits)]
+            density = deposit_density(known, self.cells, self.labels.side)[:, None]
+            measures = density if self.sampling is None else np.hstack([density, self.sampling])
+            parts.append(predictable_part(own, measures, is_new & self.is_ground))
+        return np.array(parts)
 
     @cached_property
     def distances(self) -> np.ndarray:
@@ -85,10 +93,10 @@ class HeldOut:
 
     def skill(self, scores: np.ndarray, is_matched: bool) -> Skill:
         """Of (fold, cell) scores, among each fold's new ground."""
-        ranks = []
-        for own, distances, is_new in zip(scores, self.distances, self.is_new, strict=False):
-            strata = strata_of(distances, self.sampling) if is_matched else np.zeros(len(own), int)
-            ranks.append(matched_percentiles(own, strata, is_new & self.is_ground))
+        unearned, ranks = self.unearned(scores) if is_matched else np.zeros(scores.shape), []
+        for own, part, distances, is_new in zip(scores, unearned, self.distances, self.is_new, strict=False):
+            strata = strata_of(distances, part) if is_matched else np.zeros(len(own), int)
+            ranks.append(matched_percentiles(own - part, strata, is_new & self.is_ground))
         return self._skill(np.array(ranks))
 
     def assess(self, with_baselines: bool = True) -> Assessment:

@@ -12,7 +12,7 @@ from .held_out import REDUNDANCY, HeldOut
 from .matching import matched_percentiles, strata_of
 from .skill import Z_95, percentiles, standard_error
 
-RELATED_CORRELATION = 0.7
+RELATED_CORRELATION = 0.5
 # Layers that were derived from one source: the chain's magnetic filters, and a structure's distance and density.
 DERIVED = re.compile(r"(?<=^mag)_.*|_(distance|density)$")
 GROUND_CELLS, MOST_DEPOSITS, SWAPS = 1_000, 200, 3
@@ -25,13 +25,16 @@ MERGED_CLASSES = 3
 class Influence:
     """One group's part in a model. The arrays are for a sample of the ground, except `at_deposits`."""
 
-    bands: list[Band]
+    bands: list[Band]  # first the leader, whose values the group's effect follows most closely
     importance: float  # the held-out AUC that is lost without it
     margin: float  # half the width of its 95% interval
-    leader: Band  # the layer that the group's effect follows most closely
     values: np.ndarray  # of the leader
     effects: np.ndarray  # on the score
     at_deposits: np.ndarray  # the leader's values
+
+    @property
+    def leader(self) -> Band:
+        return self.bands[0]
 
     @property
     def name(self) -> str:
@@ -49,7 +52,7 @@ def related_groups(bands: list[Band], sample: np.ndarray) -> list[list[int]]:
     ranks[[band.is_category for band in bands]] = 0
     sources = np.array([DERIVED.sub("", band.name) for band in bands])
     unlikeness = np.where(sources[:, None] == sources, 0, 1 - np.abs(ranks @ ranks.T).clip(max=1))
-    tree = linkage(unlikeness[np.triu_indices(len(bands), 1)], "average")
+    tree = linkage(unlikeness[np.triu_indices(len(bands), 1)], "complete")
     numbers = fcluster(tree, 1 - RELATED_CORRELATION, "distance")
     return [np.flatnonzero(numbers == number).tolist() for number in np.unique(numbers)]
 
@@ -63,12 +66,12 @@ def measure_influences(held_out: HeldOut) -> list[Influence]:
     rows = np.r_[deposits, rng.permutation(np.flatnonzero(held_out.is_ground))[: int(GROUND_CELLS * share)]]
     is_ground, hidden = held_out.is_ground[rows], held_out.is_hidden[:, deposits]
     samples, values = channels.describe(scorer, held_out.cells[rows]), channels.raw_values(held_out.cells[rows]).T
-    sampling = None if held_out.sampling is None else held_out.sampling[rows]
-    strata = [strata_of(distances[rows], sampling, MERGED_CLASSES) for distances in held_out.distances]
+    unearned = held_out.unearned(held_out.member_scores)[:, rows]
+    strata = [strata_of(*own, MERGED_CLASSES) for own in zip(held_out.distances[:, rows], unearned, strict=True)]
 
     def ranks_of(scores: np.ndarray) -> np.ndarray:
         """Each tested deposit's mean percentile by the members that hid it."""
-        folds = zip(scores[MEMBERS], strata, held_out.is_new[:, rows] & is_ground, strict=True)
+        folds = zip(scores[MEMBERS] - unearned, strata, held_out.is_new[:, rows] & is_ground, strict=True)
         ranks = np.array([matched_percentiles(*fold)[~is_ground] for fold in folds])
         return ((ranks * hidden).sum(axis=0) / hidden.sum(axis=0)).reshape(-1, SWAPS).mean(axis=1)
 
@@ -82,9 +85,8 @@ def measure_influences(held_out: HeldOut) -> list[Influence]:
         losses, effects = ranks - ranks_of(without), (whole - without)[SCORE, is_ground]
         margin = Z_95 * standard_error(losses, held_out.clusters[tested]) * REDUNDANCY**0.5
         ground = values[:, is_ground]
-        leader = max(members, key=lambda band: abs((percentiles(ground[band], ground[band]) - 0.5) @ effects))
-        own, at_deposits = [bands[band] for band in members], values[leader, : len(deposits) : SWAPS]
-        influences.append(
-            Influence(own, float(losses.mean()), margin, bands[leader], ground[leader], effects, at_deposits)
-        )
+        members.sort(key=lambda band: -abs((percentiles(ground[band], ground[band]) - 0.5) @ effects))
+        leader, own = members[0], [bands[band] for band in members]
+        at_deposits = values[leader, : len(deposits) : SWAPS]
+        influences.append(Influence(own, float(losses.mean()), margin, ground[leader], effects, at_deposits))
     return sorted(influences, key=lambda influence: -influence.importance)

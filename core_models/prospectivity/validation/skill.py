@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -30,6 +31,11 @@ class Skill:
     redundancy: float = 1.0  # how many times further the tests are from independent
     chance_variance: float = 0.0  # of the mean percentile when the same pattern of deposits is moved elsewhere
 
+    @classmethod
+    def unpack(cls, stored: dict[str, Any]) -> Skill:
+        ranks, deposits, clusters = (np.array(stored[name]) for name in ("ranks", "deposits", "clusters"))
+        return cls(ranks, deposits, clusters, stored["redundancy"], stored.get("chance_variance", 0))
+
     @property
     def count(self) -> int:
         return len(np.unique(self.deposits))
@@ -45,12 +51,17 @@ class Skill:
             # A few clusters say little about how alike their members are, so then each counts about once.
             trust = len(sizes) / (len(sizes) + FEW_DEPOSITS)
             count = 1 / (trust / measured + (1 - trust) / whole_clusters)
-        return 1 / max(1 / count, 12 * self.chance_variance) / self.redundancy
+        return count / self.redundancy
+
+    @property
+    def _against_chance(self) -> float:
+        """Fewer still if the map has only a few broad highs, since chance then puts many camps on one together."""
+        return 1 / max(1 / self.independent, 12 * self.chance_variance * self.redundancy)
 
     @property
     def auc(self) -> Interval:
         # By chance a percentile has a third of the variance of a coin toss.
-        return wilson(float(self.ranks.mean()), 3 * self.independent)
+        return wilson(float(self.ranks.mean()), 3 * self._against_chance)
 
     def found(self, percent: float) -> Interval:
         """The share of deposits in the best `percent` of the ground."""
@@ -59,7 +70,7 @@ class Skill:
     @property
     def p_value(self) -> float:
         """How often a map that knows nothing would do as well."""
-        return float(ndtr((0.5 - self.auc[0]) * math.sqrt(12 * self.independent)))
+        return float(ndtr((0.5 - self.auc[0]) * math.sqrt(12 * self._against_chance)))
 
     def clearly_beats(self, other: Skill) -> bool:
         """By a paired test over the clusters, on the deposits that both were tested with."""

@@ -1,0 +1,82 @@
+"""Skill at finding camps that a method was never told about, in the public districts, through qgis_process."""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import geopandas
+import numpy as np
+import rasterio
+from rasterio.features import rasterize
+from sklearn.ensemble import RandomForestClassifier
+
+from scripts.profile import Profile
+
+from .districts import District, districts
+
+TARGETS, TARGET_SHARE = 25, 0.025
+LINE = "{:18} AUC {:.3f}  matched {:.3f}  best 10% {:.2f}  targets {:.3f}"
+
+# From a district and which of its deposits are known, to a score for each cell and its rank among the new targets.
+type Method = Callable[[District, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def through_qgis(
+    profile: Profile, folder: Path, method: str, district: District, known: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The validation is left out, since it does not change the map."""
+    district.deposits[known].to_file(folder / "known.gpkg")
+    files = {"DEPOSITS": folder / "known.gpkg", "OUTPUT": folder / "score.tif", "TARGETS": folder / "targets.gpkg"}
+    profile.run("mapprospectivity", EVIDENCE=district.evidence, METHOD=method, VALIDATION="none", **files)
+    new = geopandas.read_file(files["TARGETS"]).query("status == 'new'")
+    ranks = rasterize(zip(new.geometry, new["rank"], strict=True), district.ground.shape, transform=district.transform)
+    with rasterio.open(files["OUTPUT"]) as file:
+        return file.read(1), ranks
+
+
+def random_forest(district: District, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """scikit-learn's defaults on single cells, with as many random negatives as deposits. It draws no targets."""
+    cells, scores = np.argwhere(district.ground), np.zeros(district.ground.shape)
+    sites = np.vstack([district.cells[known], np.random.default_rng(0).choice(cells, known.sum(), replace=False)])
+    forest = RandomForestClassifier(random_state=0).fit(district.layers[:, *sites.T].T, np.repeat([1, 0], known.sum()))
+    scores[district.ground] = forest.predict_proba(district.layers[:, district.ground].T)[:, 1]
+    return scores, np.zeros(scores.shape, int)
+
+
+def share_in_targets(ranks: np.ndarray, district: District) -> np.ndarray:
+    """For each cell, 1 in the first targets. The one that overruns the share of the ground counts in part."""
+    sizes = np.bincount(ranks[district.ground], minlength=TARGETS + 1)[1 : TARGETS + 1]
+    left = TARGET_SHARE * district.side**2 - np.cumsum(sizes) + sizes
+    return np.r_[0, (left / np.maximum(sizes, 1)).clip(0, 1), 0][np.minimum(ranks, TARGETS + 1)]
+
+
+def measure(district: District, method: Method, seeds: list[int], few: int) -> np.ndarray:
+    rows = []
+    for known in (known for seed in seeds for known in district.splits(seed, few)):
+        if len(hidden := district.cells[district.new_ground(district.cells[known])[*district.cells.T]]):
+            scores, ranks = method(district, known)
+            plain, matched = district.ranks(scores, district.cells[known], hidden).T
+            rows.append(np.column_stack([plain, matched, plain > 0.9, share_in_targets(ranks, district)[*hidden.T]]))
+    return np.vstack(rows).mean(axis=0)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("method", nargs="?", default="ensemble", help="a METHOD, or random_forest")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[2, 3])
+    parser.add_argument("--few", type=int, default=0, help="know only so many deposits")
+    asked, table = parser.parse_args(), []
+    with TemporaryDirectory() as name:
+        method: Method = random_forest
+        if asked.method != "random_forest":
+            method = partial(through_qgis, Profile(Path(name, "profile")), Path(name), asked.method)
+        for district in districts():
+            table.append(measure(district, method, asked.seeds, asked.few))
+            print(LINE.format(district.name, *table[-1]), flush=True)
+    print(LINE.format("mean", *np.mean(table, axis=0)))
+
+
+if __name__ == "__main__":
+    main()
