@@ -19,7 +19,7 @@ def _repeatable() -> Iterator[None]:
     with (
         swapped(torch.backends, fp32_precision="ieee"),
         swapped(torch.backends.cudnn, fp32_precision="ieee", deterministic=True, benchmark=False),
-        swapped(torch.backends.cudnn.conv, fp32_precision="ieee"),
+        swapped(torch.backends.cudnn.conv, fp32_precision="ieee"),  # type: ignore[attr-defined]
         swapped(torch.backends.cuda.matmul, fp32_precision="ieee"),
     ):
         yield
