@@ -93,4 +93,4 @@ def short_of_memory(work, is_too_large):
 def run(algorithm, *given, **options):
     """Run an algorithm. Values without a name are for its required parameters, in order."""
     required = [name.lower() for name, own in ALGORITHMS[algorithm].parameters.items() if own.required]
-    return api.run(algorithm, **dict(zip(required, given, strict=False)), **options)
+    return api.run(algorithm, **dict(zip(required[: len(given)], given, strict=True)), **options)

@@ -267,7 +267,7 @@ def test_names_from_an_attribute_table_reach_the_stack_and_its_rules(tmp_path, o
     run("stack", [named_geology(tmp_path / "rock.tif", storage)], evidence := tmp_path / "stack.tif")
     assert Raster(evidence).bands[0].legend == UNITS
     np.testing.assert_array_equal(read(evidence)[0], GEOLOGY)
-    run("fuzzyoverlay", evidence, out, "rock: basalt, pillowed=0.9, Grès & <shale>=0.5, 81641=0.2")
+    run("fuzzyoverlay", evidence, out, rules="rock: basalt, pillowed=0.9, Grès & <shale>=0.5, 81641=0.2")
     np.testing.assert_allclose(read(out)[0, 0, ::30], [0.01, 0.9, 0.5, 0.2], rtol=1e-6)
 
 

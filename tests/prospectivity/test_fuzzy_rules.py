@@ -15,7 +15,7 @@ from tests.builders import north_up, read, run, write_raster
 def scored(folder, values, operator):
     """The scores under rules that make each value its own membership, and those memberships."""
     rules = ";".join(f"band_{number}: high 0 1" for number in range(1, len(values) + 1))
-    run("fuzzyoverlay", write_raster(folder / "a.tif", values), folder / "f.tif", rules, operator)
+    run("fuzzyoverlay", write_raster(folder / "a.tif", values), folder / "f.tif", rules=rules, operator=operator)
     return read(folder / "f.tif").ravel(), values.reshape(len(values), -1).astype(float).clip(0.01, 0.99)
 
 
@@ -73,12 +73,12 @@ def evidence(tmp_path):
 )
 def test_a_rule_that_does_not_fit_is_an_error(evidence, tmp_path, rules, message):
     with pytest.raises(InputError, match=message):
-        run("fuzzyoverlay", evidence, tmp_path / "f.tif", rules)
+        run("fuzzyoverlay", evidence, tmp_path / "f.tif", rules=rules)
     assert not (tmp_path / "f.tif").exists()
 
 
 def test_a_unit_off_the_grid_is_named_and_a_band_without_a_rule_costs_nothing(evidence, tmp_path, log):
-    run("fuzzyoverlay", evidence, tmp_path / "f.tif", "unit: Shale=0.8, chert=0.9; Cu: low", "or")
+    run("fuzzyoverlay", evidence, tmp_path / "f.tif", rules="unit: Shale=0.8, chert=0.9; Cu: low", operator="or")
     assert read(tmp_path / "f.tif")[0, 0].tolist() == pytest.approx([0.99, 0.01, 0.01])
     assert log.messages == ["No cell of 'unit' is chert, so that part of its rule does nothing."]
 
@@ -86,5 +86,10 @@ def test_a_unit_off_the_grid_is_named_and_a_band_without_a_rule_costs_nothing(ev
 def test_a_code_in_one_cell_of_a_large_grid_is_found(tmp_path):
     codes = np.ones((1200, 1200))
     codes[-1, -3:] = 5, 6, 7
-    run("fuzzyoverlay", write_raster(tmp_path / "rock.tif", codes), tmp_path / "f.tif", "rock: 5=0.5, 6=0.6, 7=0.7")
+    run(
+        "fuzzyoverlay",
+        write_raster(tmp_path / "rock.tif", codes),
+        tmp_path / "f.tif",
+        rules="rock: 5=0.5, 6=0.6, 7=0.7",
+    )
     assert read(tmp_path / "f.tif")[0, -1, -4:].tolist() == pytest.approx([0.01, 0.5, 0.6, 0.7])

@@ -294,7 +294,7 @@ def test_the_report_is_self_contained_and_keeps_names_as_text(home, tmp_path):
     evidence = write_raster(tmp_path / "<script>.tif", read(home[0]), names=["=1+1", "<script>$x^$", "磁"])
     train(evidence, home[1], tmp_path, "weights_of_evidence", validation="spatial", report=tmp_path / "r.html")
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "&lt;script&gt;$x^$" in report and ">&lt;script&gt;<" in report.partition("Settings and versions")[2]
+    assert "&lt;script&gt;$x^$" in report and ">&lt;script&gt;.tif<" in report.partition("Settings and versions")[2]
     assert "<script" not in report
     assert report.count("src=") == report.count('src="data:') == 5
     assert "P-1" in report
@@ -322,9 +322,9 @@ def test_fuzzy_overlay(tmp_path):
     )
     product, total = grades.prod(axis=0), 1 - (1 - grades).prod(axis=0)
     for operator, expected in (("and", grades.min(axis=0)), ("sum", total), ("gamma", product**0.1 * total**0.9)):
-        run("fuzzyoverlay", evidence, out, rules, operator)
+        run("fuzzyoverlay", evidence, out, rules=rules, operator=operator)
         np.testing.assert_allclose(read(out)[0, 0], expected, rtol=1e-5)
     with pytest.raises(InputError, match="names no band"):
-        run("fuzzyoverlay", evidence, out, "Au: high")
+        run("fuzzyoverlay", evidence, out, rules="Au: high")
     with pytest.raises(InputError, match="is not like"):
-        run("fuzzyoverlay", evidence, out, "Cu: big")
+        run("fuzzyoverlay", evidence, out, rules="Cu: big")

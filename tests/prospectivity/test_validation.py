@@ -81,7 +81,8 @@ def test_nearness_alone_earns_nothing_on_a_finished_map(tmp_path):
 
 @pytest.mark.parametrize("count", [1, 2, 3])
 def test_very_few_deposits_train_with_a_plain_warning(tmp_path, count):
-    result = validated(tmp_path, "ensemble", count=count, seed=1)
+    deposits = write_shapes(tmp_path / "few.gpkg", cell_places([(10, 10), (70, 30), (40, 100)][:count]))
+    result = run("trainprospectivity", district(tmp_path)[0], deposits, tmp_path / "m.safetensors")
     assert f"only {count} deposit(s)" in result["verdict"]
     assert "very little" in result["verdict"]
     assert ("auc" in result) == (count > 1)

@@ -17,7 +17,7 @@ def usable_channels(channels: Channels, ground: np.ndarray, deposits: np.ndarray
     """(member, channel) for members with these (member, deposit) weights."""
     owners = channels.encoder.channel_bands
     usable, maps = np.ones((len(weights), len(owners)), bool), np.flatnonzero(np.bincount(owners) > 1)
-    if not len(maps) or maps.size == len(channels.encoder.bands):
+    if not len(maps):
         return usable
     lattice = Lattice.over(ground)
     places = lattice.shifted(deposits, SHIFTS)
@@ -29,4 +29,5 @@ def usable_channels(channels: Channels, ground: np.ndarray, deposits: np.ndarray
         for member, row in enumerate(weights):
             preference = np.array([rel_entr(np.bincount(own, row, len(areas)), areas).sum() for own in patterns])
             usable[member, owners == band] = np.mean(preference >= preference[0]) <= SIGNIFICANCE
-    return usable
+    # A member must have something to learn from.
+    return usable | ~usable.any(axis=1, keepdims=True)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from ...geo.band import Band
 from ..methods.committee import Committee
 from ..methods.features import CENTRE, CONTRAST, LEVEL, NARROW_RESIDUAL, ROUGHNESS, WIDE_DEVIATION, WIDE_MEAN
 from ..methods.scorer import SCORE, Channels, Scorer
-from ..validation.skill import percentiles
 
 MOST_DRIVERS, LEAST_SHARE = 3, 0.25
 # Wide windows are costly to score, so they get fewer donors.
@@ -26,32 +26,41 @@ ASPECTS = (
 )
 
 
-def explain(channels: Channels, scorer: Scorer, cells: np.ndarray, ground: np.ndarray) -> list[str]:
-    """For each cell, the layers that raise its score most. `ground` is a random sample of cells to compare with."""
-    count = int(np.clip(DONOR_VALUES // scorer.sample_size, 2, DONORS))
-    ordinary = ground[: DESCRIBED_CELLS if isinstance(scorer, Committee) else 8 * count]
-    samples, ordinary = np.split(channels.describe(scorer, np.vstack([cells, ordinary])), [len(cells)])
-    values, ground_values = np.split(channels.raw_values(np.vstack([cells, ground])), [len(cells)])
+class Places(NamedTuple):
+    cells: np.ndarray
+    values: np.ndarray  # (cell, band), in the layers' own units
+
+
+def explain(channels: Channels, scorer: Scorer, places: Places, ground: Places) -> list[str]:
+    """For each place, the layers that raise its score most above that of the ground."""
+    (cells, values), count = places, int(np.clip(DONOR_VALUES // scorer.sample_size, 2, DONORS))
+    described = DESCRIBED_CELLS if isinstance(scorer, Committee) else 8 * count
+    drawn = np.random.default_rng(0).choice(ground.cells, described)
+    samples, ordinary = np.split(channels.describe(scorer, np.vstack([cells, drawn])), [len(cells)])
     owners, bands = channels.encoder.channel_bands, channels.encoder.bands
     scores, swapped = scorer.score_samples(samples)[SCORE], np.repeat(samples, count, axis=0)
     donors = ordinary[np.arange(len(swapped)) % len(ordinary)]
 
-    def gains(part: np.ndarray) -> np.ndarray:
-        """How far each score falls when this part of its sample is that of ordinary ground."""
-        return scores - scorer.score_samples(np.where(part, donors, swapped))[SCORE].reshape(-1, count).mean(axis=1)
+    def gains(changed: np.ndarray) -> np.ndarray:
+        """How far each score falls with these samples in place of its own."""
+        return scores - scorer.score_samples(changed)[SCORE].reshape(-1, count).mean(axis=1)
 
-    each_channel = (-1,) + (1,) * (samples.ndim - 2)
-    by_band = np.column_stack([gains((owners == band).reshape(each_channel)) for band in range(len(bands))])
+    by_band = np.empty((len(cells), len(bands)))
+    for band in range(len(bands)):
+        original, swapped[:, owners == band] = swapped[:, owners == band], donors[:, owners == band]
+        by_band[:, band] = gains(swapped)
+        swapped[:, owners == band] = original
     reasons: list[list[str]] = [[] for _ in cells]
     for drivers in np.argsort(-by_band, axis=1)[:, :MOST_DRIVERS].T:
         aspects = None
         if isinstance(scorer, Committee):
             own = np.repeat(owners == drivers[:, None], count, axis=0)[..., None, None]
             features = np.arange(samples.shape[-1])
-            aspects = np.argmax([gains(own & np.isin(features, features[part])) for part, *_ in ASPECTS], axis=0)
+            parts = (own & np.isin(features, features[part]) for part, *_ in ASPECTS)
+            aspects = np.argmax([gains(np.where(part, donors, swapped)) for part in parts], axis=0)
         for row, band in enumerate(drivers):
             if by_band[row, band] > max(LEAST_SHARE * by_band[row].max(), 0):
-                text, standing = _value_in_words(bands[band], values[row, band], ground_values[:, band])
+                text, standing = _value_in_words(bands[band], values[row, band], ground.values[:, band])
                 if aspects is not None:
                     here, elsewhere = (own[..., owners == band, CENTRE, :] for own in (samples[row], ordinary))
                     text += _aspect_in_words(bands[band], aspects[row], standing, here, elsewhere)
@@ -66,7 +75,7 @@ def _value_in_words(band: Band, value: float, ground: np.ndarray) -> tuple[str, 
     name, unit = match.groups() if (match := UNIT_SUFFIX.fullmatch(band.name)) else (band.name, "")
     unit = UNIT_SPELLINGS.get(unit.lower(), unit.lower())
     number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-    standing = float(percentiles(np.array(value), ground))
+    standing = float(np.mean(ground < value) + np.mean(ground == value) / 2)
     end = (
         f"top {_percent(np.mean(ground >= value))}"
         if standing >= 0.5

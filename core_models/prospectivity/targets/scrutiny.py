@@ -10,34 +10,34 @@ from ..model import Model
 from ..model_input import ModelInput
 from .choosing import smoothed, threshold, usual_cells
 from .delineation import TargetTable
-from .reasons import explain
+from .reasons import Places, explain
 
-EXPLAINED_TARGETS, COMPARED_CELLS = 300, 20_000
+EXPLAINED_TARGETS = 300
 
 
 def scrutinise(table: TargetTable, model: Model, evidence: ModelInput) -> None:
     """Add `stability`, if the model has members that hid deposits, and `drivers`."""
     channels, scorer, grid = Channels(evidence, model.encoder), model.scorer, evidence.grid
 
-    def in_stack(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The stack's cells at the same places, if it has every layer there, and which do."""
+    def in_stack(cells: np.ndarray) -> tuple[Places, np.ndarray]:
+        """The stack's cells at the same places where it has every layer, and which places those are."""
         own = grid.cells(systems.transform(table.grid.centres(cells), table.grid.crs, grid.crs))
-        complete = grid.whole.holds(own)
-        if complete.any():
-            complete[complete] = ~np.isnan(channels.raw_values(own[complete])).any(axis=1)
-        return own[complete], complete
+        values, inside = np.full((len(own), len(model.encoder.bands)), np.nan, np.float32), grid.whole.holds(own)
+        if inside.any():
+            values[inside] = channels.raw_values(own[inside])
+        complete = ~np.isnan(values).any(axis=1)
+        return Places(own[complete], values[complete]), complete
 
     lattice = Lattice.over(table.open_ground | (table.targets.ranks > 0))
-    cells, complete = in_stack(lattice.cells)
+    ground, complete = in_stack(lattice.cells)
     peaks, explained = in_stack(table.targets.peaks[:EXPLAINED_TARGETS])
     drivers = np.full(len(table.shapes), "", object)
-    if len(cells) and len(peaks):
+    if complete.any() and explained.any():
         if isinstance(scorer, Committee) and scorer.hiding:
             scores = np.full((scorer.hiding, len(complete)), np.nan, np.float32)
-            scores[:, complete] = channels.score(scorer, cells)[MEMBERS]
+            scores[:, complete] = channels.score(scorer, ground.cells)[MEMBERS]
             table.columns["stability"] = _stability(table, lattice, scores)
-        compared = np.random.default_rng(0).permutation(cells)[:COMPARED_CELLS]
-        drivers[np.flatnonzero(explained)] = explain(channels, scorer, peaks, compared)
+        drivers[np.flatnonzero(explained)] = explain(channels, scorer, peaks, ground)
     table.columns["drivers"] = drivers
 
 
@@ -53,5 +53,5 @@ def _stability(table: TargetTable, lattice: Lattice, scores: np.ndarray) -> np.n
         kept, scored = (
             np.bincount(owners, flags) for flags in (here >= threshold(compared, table.percent), ~np.isnan(here))
         )
-        survivals.append((kept >= scored / 2) & (kept > 0))
+        survivals.append(np.where(scored > 0, kept >= scored / 2, np.nan))
     return np.mean(survivals, axis=0)
