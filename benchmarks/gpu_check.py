@@ -13,6 +13,7 @@ from importlib.util import find_spec
 import numpy as np
 import torch
 
+from gossan.core_models.engine.isolation import isolated
 from gossan.core_models.learning import training
 from gossan.core_models.learning.devices import choose_device, reduced_precision
 from gossan.core_models.learning.networks.tiled import tiled_scores
@@ -115,7 +116,8 @@ def check_mask_rcnn(gpu: torch.device) -> bool:
     return bool(correlation > LEAST_CORRELATION)
 
 
-if __name__ == "__main__":
+@isolated
+def main() -> None:
     gpu = choose_device("auto")
     print(f"torch {torch.__version__} on {torch.cuda.get_device_name() if gpu.type == 'cuda' else gpu}")
     agreed = [check(settings, *planted_stack()) for settings in NETWORKS]
@@ -127,3 +129,7 @@ if __name__ == "__main__":
     if gpu.type == "cpu":
         sys.exit("No GPU was found, so only the CPU was run.")
     sys.exit(0 if all(agreed) else "The GPU and the CPU disagree.")
+
+
+if __name__ == "__main__":
+    main()

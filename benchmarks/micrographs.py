@@ -14,7 +14,7 @@ from gossan.core_models.geo.tiling import tiles
 from gossan.core_models.learning.model_file import load_model
 from gossan.core_models.micrographs.evaluation import Trial, pooled, summary
 from gossan.core_models.micrographs.labelled_photographs import read_labelled
-from gossan.core_models.micrographs.model import Segmenter
+from gossan.core_models.micrographs.model import MicrographModel
 from gossan.core_models.micrographs.photograph import Photograph
 from scripts.profile import Profile
 
@@ -34,7 +34,7 @@ GAINS = {
 MOSAIC_SIDE = 20_000
 
 
-def skill(model: Segmenter, photographs: list[Photograph]) -> None:
+def skill(model: MicrographModel, photographs: list[Photograph]) -> None:
     for name, gains in GAINS.items():
         lit = (
             replace(p, pixels=(p.pixels * np.reshape(gains, (3, 1, 1))).clip(0, 255).astype(np.uint8))
@@ -62,7 +62,7 @@ def main(folder: Path, path: Path, with_mosaic: bool) -> None:
             partial(profile.run, "trainmicrograph", **inputs, MODEL=path, REPORT=path.with_suffix(".html"))
         )
         print(f"Training: {seconds:.0f} s. {answer['results']['VERDICT']}", flush=True)
-    model = load_model(path, Segmenter, "cpu")
+    model = load_model(path, MicrographModel, "cpu")
     photographs = read_labelled(str(IMAGES / "test"), str(MASKS / "test"), model.legend)
     skill(model, photographs)
     segment = partial(ours, profile, "segmentmicrograph", MODEL=path, OUTPUT=folder / "out.tif")

@@ -100,7 +100,7 @@ class Panel(QgsDockWidget):
         feedback.progressChanged.connect(self._advance)
         feedback.warned.connect(self._note)
         feedback.failed.connect(self.status.setText)
-        feedback.lost.connect(self.curve.add)
+        feedback.loss_reported.connect(self.curve.add)
         self._show_state(starting=True)
 
     def _note(self, problem: str) -> None:

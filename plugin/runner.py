@@ -23,7 +23,7 @@ class Feedback(QgsProcessingFeedback):
     said = pyqtSignal(str)
     warned = pyqtSignal(str)
     failed = pyqtSignal(str)
-    lost = pyqtSignal(int, float)
+    loss_reported = pyqtSignal(int, float)
 
     def setProgressText(self, text: str) -> None:
         self.said.emit(text)
@@ -38,7 +38,7 @@ class Feedback(QgsProcessingFeedback):
         self.failed.emit(text)
 
     def push_loss(self, step: int, loss: float) -> None:
-        self.lost.emit(step, loss)
+        self.loss_reported.emit(step, loss)
 
 
 def algorithm(name: str) -> QgsProcessingAlgorithm:

@@ -36,3 +36,8 @@ def round_size(size: float, upwards: bool = False) -> float:
     power = 10.0 ** math.floor(math.log10(size))
     sizes = [step * power for step in (1, 2, 2.5, 5, 10) if not upwards or step * power >= size]
     return min(sizes, key=lambda candidate: abs(math.log(candidate / size)))
+
+
+def number_text(value: float) -> str:
+    """To three figures, or whole if it is larger, and blank for NaN."""
+    return "" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ..engine.errors import InputError, require_choice
+from ..engine.isolation import isolated
 from ..geo.canvas import Canvas
 from ..geo.labelled import LayerLike, layer_of, optional_layer, to_array, to_frame
 from ..geo.rasters import Raster
@@ -26,6 +27,7 @@ from .training import CANNOT_HIDE, Fit
 from .validation.finished_map import assess_map
 
 
+@isolated
 class Prospector:
     """Learns what the ground around known deposits looks like, and scores other ground by its likeness to that.
 
@@ -163,6 +165,7 @@ class Prospector:
         return self._fit
 
 
+@isolated
 def find_targets(
     score: LayerLike,
     deposits: LayerLike | None = None,
@@ -204,6 +207,7 @@ def find_targets(
     return to_frame(table.shapes, table.columns, table.grid.crs)
 
 
+@isolated
 def validate_map(
     score: LayerLike, deposits: LayerLike, *, area: LayerLike | None = None, lower_is_better: bool = False
 ) -> dict[str, Any]:
@@ -216,6 +220,7 @@ def validate_map(
     return assess_map(*layers, 1, optional_layer(area, "area"), lower_is_better).assessment.results()
 
 
+@isolated
 def fuzzy_overlay(
     evidence: LayerLike,
     rules: str = "",

@@ -69,6 +69,7 @@ def target_map(
     taken = np.empty((0, 2))
     for rank, peak in enumerate(peaks[:LABELLED_TARGETS], 1):
         places = peak + room * LABEL_PLACES
+        places = places[((places - room / 2 > scores.bounds[:2]) & (places + room / 2 < scores.bounds[2:])).all(axis=1)]
         if len(free := places[~(np.abs(places[:, None] - taken) < room).all(axis=2).any(axis=1)]):
             taken, line = np.vstack([taken, free[0]]), {"arrowstyle": "-", "color": "white", "linewidth": 0.6}
             style: dict[str, Any] = {

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from ..engine.quantities import number_text
+
 ACCENT, MUTED = "#b5451b", "#5b6770"
 STYLE = f"""
 body {{ font: 16px/1.5 system-ui, sans-serif; color: #1d2529; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }}
@@ -86,6 +88,5 @@ def _cell(value: object) -> str:
     if isinstance(value, int | np.integer):
         return f'<td class="number">{value:,}</td>'
     if isinstance(value, float | np.floating):
-        text = "" if np.isnan(value) else f"{value:,.0f}" if abs(float(value)) >= 1000 else f"{value:.3g}"
-        return f'<td class="number">{text}</td>'
+        return f'<td class="number">{number_text(float(value))}</td>'
     return f"<td{' class=short' * (len(str(value)) < 20)}>{escape(str(value))}</td>"

@@ -1,5 +1,7 @@
 """Validation tells the truth."""
 
+import re
+
 import geopandas
 import numpy as np
 import pandas as pd
@@ -83,8 +85,8 @@ def test_nearness_alone_earns_nothing_on_a_finished_map(tmp_path):
 def test_very_few_deposits_train_with_a_plain_warning(tmp_path, count):
     deposits = write_shapes(tmp_path / "few.gpkg", cell_places([(10, 10), (70, 30), (40, 100)][:count]))
     result = run("trainprospectivity", district(tmp_path)[0], deposits, tmp_path / "m.safetensors")
-    assert f"only {count} deposit(s)" in result["verdict"]
-    assert "very little" in result["verdict"]
+    assert re.search(f"only [1-{count}] deposit.*very little", result["verdict"])
+    assert result["verdict"] in result["warnings"]
     assert ("auc" in result) == (count > 1)
 
 

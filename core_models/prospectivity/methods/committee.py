@@ -114,12 +114,7 @@ class Committee:
     def _parts_at(self, windows: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         nothing = np.zeros((len(self.votes), len(windows)), np.float32)
         network_scores = self.networks.score_windows(windows) if self.networks else nothing
-        return network_scores, self._tree_scores(table, np.arange(len(windows))) if self.forest else nothing
-
-    def _tree_scores(self, table: np.ndarray, order: np.ndarray) -> np.ndarray:
-        assert self.forest
-        # Odds, like the other parts' answers, but kept finite where all trees agree.
-        return logit((self.forest.votes(np.ascontiguousarray(table), order) + 0.05) / 1.1)
+        return network_scores, _log_odds(self.forest, table, np.arange(len(windows))) if self.forest else nothing
 
     def _answers(self, table: np.ndarray, networks: np.ndarray | float, trees: np.ndarray | float) -> np.ndarray:
         network_gain, tree_gain, offset = self.blend.T[..., None]
@@ -143,7 +138,7 @@ class Committee:
         inner = trim(features, self.scales.step)
         table = inner.reshape(len(inner), -1)
         networks = self.networks.score_grid(features, self.scales.step) if self.networks else 0.0
-        trees = self._tree_scores(table, patch_order(*inner.shape[1:])) if self.forest else 0.0
+        trees = _log_odds(self.forest, table, patch_order(*inner.shape[1:])) if self.forest else 0.0
         return self._rows(self._answers(table, networks, trees)).reshape(-1, *inner.shape[1:])
 
     def arrays(self) -> Arrays:
@@ -177,6 +172,11 @@ def _votes(hiding: int, whole: int, deposits: int) -> np.ndarray:
     """With few deposits a member misses each one that it hides, so the whole members count for more."""
     share = max(FEW_DEPOSITS / (FEW_DEPOSITS + deposits), whole / (whole + hiding))
     return np.repeat([(1 - share) / max(hiding, 1), share / whole], [hiding, whole]).astype(np.float32)
+
+
+def _log_odds(forest: Forest, table: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """The trees' votes on the scale of the other parts' answers, but kept finite where all trees agree."""
+    return logit((forest.votes(np.ascontiguousarray(table), order) + 0.05) / 1.1)
 
 
 def _spread(scores: np.ndarray) -> np.ndarray:

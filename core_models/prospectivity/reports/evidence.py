@@ -5,6 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...engine.quantities import number_text
 from ...reporting.page import ACCENT, MUTED, Page, new_figure
 from ..training import Fit
 from ..validation.importance import Influence
@@ -62,6 +63,11 @@ def _add_responses(page: Page, influences: list[Influence]) -> None:
         axes = figure.add_subplot(math.ceil(len(influences) / 3), 3, place)
         (_draw_units if influence.leader.is_category else _draw_curve)(axes, influence)
         axes.set_title(_shortened(influence.leader.name, 40), fontsize=9)
+    # One scale, so that a weak layer looks weak.
+    curves = [axes for axes, own in zip(figure.axes, influences, strict=True) if not own.leader.is_category]
+    for axes in curves[1:]:
+        axes.sharey(curves[0])
+        axes.autoscale(axis="y")
     page.figure(
         figure,
         "Response curves: what each group adds to the score, against the value of its leading layer. Each step across "
@@ -79,7 +85,7 @@ def _draw_curve(axes: Axes, influence: Influence) -> None:
     found = percentiles(influence.at_deposits, influence.values)
     axes.plot(found, np.full(len(found), 0.03), "|", color="black", alpha=0.5, transform=axes.get_xaxis_transform())
     shares = np.array([0.05, 0.5, 0.95])
-    axes.set_xticks(shares, [f"{value:.4g}" for value in np.quantile(influence.values, shares)])
+    axes.set_xticks(shares, [number_text(value) for value in np.quantile(influence.values, shares)])
     axes.set(xlim=(0, 1), ylabel="Added to the score")
 
 

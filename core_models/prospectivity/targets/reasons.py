@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...engine.quantities import number_text
 from ...geo.band import Band
 from ..methods.committee import Committee
 from ..methods.features import CENTRE, CONTRAST, LEVEL, NARROW_RESIDUAL, ROUGHNESS, WIDE_DEVIATION, WIDE_MEAN
@@ -74,14 +75,13 @@ def _value_in_words(band: Band, value: float, ground: np.ndarray) -> tuple[str, 
         return f"{band.name} is {band.label(value)}, {_percent(np.mean(ground == value))} of the ground", 0.5
     name, unit = match.groups() if (match := UNIT_SUFFIX.fullmatch(band.name)) else (band.name, "")
     unit = UNIT_SPELLINGS.get(unit.lower(), unit.lower())
-    number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
     standing = float(np.mean(ground < value) + np.mean(ground == value) / 2)
     end = (
         f"top {_percent(np.mean(ground >= value))}"
         if standing >= 0.5
         else f"bottom {_percent(np.mean(ground <= value))}"
     )
-    return f"{name} {number}{f' {unit}' * bool(unit)}, {end}", standing
+    return f"{name} {number_text(value)}{f' {unit}' * bool(unit)}, {end}", standing
 
 
 def _percent(share: float) -> str:
