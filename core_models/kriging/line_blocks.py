@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import Delaunay, KDTree, QhullError
 
 from ..engine.compiling import compiled
+from ..geo.tiling import threaded
 from .nearest import Nearest
 
 PATCHES, PATCH_POINTS = 15, 1500
@@ -32,7 +33,15 @@ def square_numbers(points: np.ndarray, side: float) -> np.ndarray:
 
 def thinned(points: np.ndarray, side: float) -> np.ndarray:
     """Indices of one point in each occupied square."""
-    return np.unique(square_numbers(points, side), return_index=True)[1]
+    return occupied(square_numbers(points, side))[1]
+
+
+def occupied(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct numbers of squares in order, the first point in each, and each point's place among them."""
+    # Readings along a line come many to a square, so only the first of each run needs sorting.
+    starts = np.flatnonzero(np.diff(numbers, prepend=np.nan) != 0)
+    squares, first, places = np.unique(numbers[starts], return_index=True, return_inverse=True)
+    return squares, starts[first], places.repeat(np.diff(starts, append=len(numbers)))
 
 
 def line_spacing(points: np.ndarray) -> float | None:
@@ -86,13 +95,14 @@ def line_blocks(points: np.ndarray) -> list[Block]:
 def near_members(points: np.ndarray, members: np.ndarray, distance: float) -> np.ndarray:
     """Which points lie within about this distance of a member, never less."""
     numbers, pitch = _squares(points, distance / WINDOW_RIM)
-    squares, square_of = np.unique(numbers, return_inverse=True)
-    return (_window_counts(np.unique(numbers[members]), squares, pitch) > 0)[square_of]
+    squares, _, square_of = occupied(numbers)
+    return (_window_counts(occupied(numbers[members])[0], squares, pitch) > 0)[square_of]
 
 
 def _finest_spacing(points: np.ndarray, usual: float) -> float:
-    for share in FINER_SIDES:
-        closer = points[_on_full_ground(points, share * usual, MIN_WINDOWS)]
+    for closer in list(
+        threaded(lambda share: points[_on_full_ground(points, share * usual, MIN_WINDOWS)], FINER_SIDES)
+    ):
         if (spacing := line_spacing(closer)) and spacing < usual / 2:
             return _finest_spacing(closer, spacing)
     return usual
@@ -103,14 +113,14 @@ def is_survey(points: np.ndarray, spacing: float) -> bool:
     if not len(points):
         return False
     numbers, pitch = _squares(points, spacing)
-    squares = np.unique(numbers)
+    squares = occupied(numbers)[0]
     return bool(_window_counts(squares, squares, pitch).max() >= SURVEY_SQUARES)
 
 
 def _on_full_ground(points: np.ndarray, side: float, least: int = 1) -> np.ndarray:
     """Which points lie in a window of squares that lines fill, if there are at `least` that many windows."""
     numbers, pitch = _squares(points, side)
-    squares, square_of = np.unique(numbers, return_inverse=True)
+    squares, _, square_of = occupied(numbers)
     full = squares[_window_counts(squares, squares, pitch) >= FULL_SQUARES]
     if len(full) < least:
         return np.zeros(len(points), bool)

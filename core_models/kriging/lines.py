@@ -10,7 +10,7 @@ from ..engine.errors import InputError
 from ..geo.tiling import threaded
 from .coverage import Coverage, group_means
 from .fitting import LeaveOut, spread_subset
-from .line_blocks import Block, line_blocks, near_members, square_numbers, thinned
+from .line_blocks import Block, line_blocks, near_members, occupied, square_numbers, thinned
 from .nearest import Nearest
 from .ordinary import krige_from
 from .variogram import Structure, Variogram, stretches
@@ -92,7 +92,11 @@ class LineKriging:
             labels = None if lines is None else lines[used]
             return BlockKriging(points[used], values[used], labels, block.spacing, own[used], max_distance)
 
-        self.spacing, self.blocks = layout.spacing, journal.staged_map(prepare, blocks)
+        # Much of a block's preparation uses one core, so several go side by side.
+        self.spacing, self.blocks = (
+            layout.spacing,
+            list(threaded(prepare, blocks)) if blocks[1:] else [prepare(*blocks)],
+        )
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:
         """(estimate or relative variance, 1, target), NaN far from the lines."""
@@ -129,7 +133,7 @@ class BlockKriging:
         """It covers the ground of its `own` points. The others lie around that."""
         self.spacing, self.origin = spacing, points.min(axis=0)
         squares = square_numbers(points, self.spacing / STEPS_PER_SPACING)
-        _, first, groups = np.unique(squares, return_index=True, return_inverse=True)
+        _, first, groups = occupied(squares)
         self.points, self.values = (
             group_means(groups, (points - self.origin).T).T.copy(),
             group_means(groups, values[None]),
