@@ -7,14 +7,12 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
-    Qgis,
     QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
-    QgsProcessingParameterMultipleLayers,
     QgsProject,
     QgsRasterLayer,
     QgsRasterRange,
@@ -83,33 +81,18 @@ def test_the_files_behind_vector_layers_are_safe(context, tmp_path):
 
 
 def test_folders_and_lists_of_files_are_safe(context, tmp_path):
-    from gossan.processing_provider.algorithm import EngineAlgorithm
-
-    class Listing(EngineAlgorithm):
-        def parameters(self):
-            from gossan.processing_provider.parameters import file_output
-
-            files = QgsProcessingParameterMultipleLayers("FILES", "Files", Qgis.ProcessingSourceType.File)
-            return [files, file_output("OUTPUT", "Table", "", True)]
-
-        def execute(self, arguments, *_):
-            return {"files": arguments["files"]}
-
     paths = [str(tmp_path / name) for name in ("a.csv", "b.csv")]
     for path in paths:
         Path(path).write_text("a certificate")
     assert_refused(context, "importspectra", paths[0], FOLDER=str(tmp_path))
-    (algorithm := Listing()).initAlgorithm()
-    assert algorithm.processAlgorithm({"FILES": paths, "OUTPUT": f"{paths[0]}.txt"}, context, None)["FILES"] == paths
     for files in (paths, paths[1]):
-        with pytest.raises(QgsProcessingException, match="would overwrite the input"):
-            algorithm.processAlgorithm({"FILES": files, "OUTPUT": paths[1]}, context, None)
+        assert_refused(context, "importassays", paths[1], INPUT=files, TABLE=paths[1], OUTPUT=str(tmp_path / "a.gpkg"))
 
 
 @pytest.mark.parametrize("name", ["a.tif", "a.gpkg"])
 def test_a_disk_that_fills_while_the_style_is_saved(context, tmp_path, name):
-    from gossan.core_models.errors import InputError
-    from gossan.core_models.staging import staged
+    from gossan.core_models.engine.errors import InputError
+    from gossan.core_models.engine.staging import staged
     from gossan.processing_provider import styles
 
     write_raster(tmp_path / "a.tif", NOISE), write_points(tmp_path / "a.gpkg", POINTS, rank=np.arange(60))

@@ -191,7 +191,12 @@ def test_components_must_come_from_one_fit(tmp_path):
     (values, cells), model = survey(0), tmp_path / "m.safetensors"
     both = components("both.tif", np.concatenate([values, survey(1)[0]], axis=2))
     for name, west in (("west", 495_000), ("east", 507_000)):
-        run("stack", [both], tmp_path / f"{name}.tif", write_raster(tmp_path / "t.tif", values, north_up(west=west)))
+        run(
+            "stack",
+            [both],
+            tmp_path / f"{name}.tif",
+            template=write_raster(tmp_path / "t.tif", values, north_up(west=west)),
+        )
     run(
         "trainprospectivity",
         tmp_path / "west.tif",
