@@ -106,8 +106,8 @@ def test_a_disk_that_fills_while_the_style_is_saved(context, tmp_path, name):
 
     write(10**9)
     earlier = snapshot(out.parent)
-    # A style's length varies by a few bytes.
-    for size in sizes_short_of(max(map(len, earlier.values())) - 10):
+    # QGIS puts random colours in a style, so its length varies.
+    for size in sizes_short_of(max(map(len, earlier.values())) - 500):
         with pytest.raises((InputError, QgsProcessingException), match="disk full"):
             write(size)
         assert snapshot(out.parent) == earlier
