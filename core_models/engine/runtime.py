@@ -11,8 +11,11 @@ THREADS = int(os.environ.get("GOSSAN_THREADS") or min(os.process_cpu_count() or 
 
 
 def prepare_libraries() -> None:
-    """For a process of Gossan's own, before they are imported. Offline, PROJ's network gives infinite coordinates."""
+    """For a process of Gossan's own, before they are imported."""
+    # Offline, PROJ's network gives infinite coordinates.
     os.environ["PROJ_NETWORK"] = "OFF"
+    # OpenBLAS's idle threads otherwise spin for a tenth of a second, on the cores that torch and the kriging need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
 
 
 def is_gpu_full(error: Exception) -> bool:

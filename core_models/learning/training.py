@@ -10,6 +10,7 @@ import torch
 
 from ..engine import journal
 from ..engine.errors import InputError
+from .light_adamw import LightAdamW
 
 CURVE_POINTS = 200
 LIVE_EVERY = 5
@@ -51,7 +52,7 @@ def warm_then_fall(done: float) -> float:
 def train(
     losses: Iterable[torch.Tensor],
     steps: int,
-    optimiser: torch.optim.Optimizer,
+    optimiser: torch.optim.Optimizer | LightAdamW,
     schedule: Callable[[float], float] = lambda done: 1.0,
     settled_below: float = 0.0,
     seconds: float = math.inf,

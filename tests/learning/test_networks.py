@@ -6,6 +6,8 @@ import torch
 from scipy import ndimage
 
 from gossan.core_models.engine.errors import InputError
+from gossan.core_models.learning.light_adamw import LightAdamW
+from gossan.core_models.learning.training import train, warm_then_fall
 from gossan.core_models.prospectivity.methods.features import Scales
 from gossan.core_models.prospectivity.methods.window_network import WindowNetwork
 
@@ -48,3 +50,19 @@ def test_features_are_triangular_means_and_deviations_that_skip_gaps():
     for feature, values in expected.items():
         here = present[63:-63, 63:-63]
         np.testing.assert_allclose(features[feature][here], values[here], atol=1e-4)
+
+
+def test_the_light_optimiser_takes_the_steps_of_torchs_own():
+    def fitted(optimiser_for):
+        slow, fast = (torch.linspace(-1, end, 5).requires_grad_() for end in (1, 3))
+        losses = (((slow * fast).sin() - 0.3).square().sum() for _ in range(30))
+        train(losses, 30, optimiser_for(slow, fast), warm_then_fall)
+        return torch.cat([slow, fast]).detach()
+
+    light = fitted(lambda slow, fast: LightAdamW([([slow], 0.01), ([fast], 0.1)], 0.2))
+    own = fitted(
+        lambda slow, fast: torch.optim.AdamW(
+            [{"params": [slow], "lr": 0.01}, {"params": [fast]}], 0.1, weight_decay=0.2
+        )
+    )
+    assert torch.equal(light, own) and light[0] != -1

@@ -1,7 +1,7 @@
 """Small CNNs over the features of every layer, one for each member of a committee, trained side by side."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from torch.nn import functional
 from ...learning import training
 from ...learning.arrays import Arrays
 from ...learning.devices import choose_device
+from ...learning.light_adamw import LightAdamW
 from ...specs.prospectivity import Training
 from .pyramid import TAPS
 from .scorer import Curve
@@ -75,11 +76,8 @@ class Networks:
             self = cls(LocalNetwork(members, features, settings.kernels or KERNELS), settings.device)
         mixing, *others = self.network.parameters()
         rate = settings.learning_rate or LEARNING_RATE
-        slower: dict[str, Any] = {
-            "params": [mixing],
-            "lr": rate * (FEW_FEATURES / lessons.usable.sum(axis=1).mean()) ** 0.5,
-        }
-        optimiser = torch.optim.AdamW([slower, {"params": others}], rate, weight_decay=WEIGHT_DECAY)
+        slower = rate * (FEW_FEATURES / lessons.usable.sum(axis=1).mean()) ** 0.5
+        optimiser = LightAdamW([([mixing], slower), (others, rate)], WEIGHT_DECAY)
         usable = torch.tensor(lessons.usable[..., None], device=self.device)
         losses = self._losses(lessons, usable, settings)
         self.curve = training.train(losses, settings.epochs or STEPS, optimiser, training.warm_then_fall)

@@ -52,6 +52,7 @@ def explain(channels: Channels, scorer: Scorer, places: Places, ground: Places) 
         by_band[:, band] = gains(swapped)
         swapped[:, owners == band] = original
     reasons: list[list[str]] = [[] for _ in cells]
+    ground_by_band = np.ascontiguousarray(ground.values.T)
     for drivers in np.argsort(-by_band, axis=1)[:, :MOST_DRIVERS].T:
         aspects = None
         if isinstance(scorer, Committee):
@@ -61,7 +62,7 @@ def explain(channels: Channels, scorer: Scorer, places: Places, ground: Places) 
             aspects = np.argmax([gains(np.where(part, donors, swapped)) for part in parts], axis=0)
         for row, band in enumerate(drivers):
             if by_band[row, band] > max(LEAST_SHARE * by_band[row].max(), 0):
-                text, standing = _value_in_words(bands[band], values[row, band], ground.values[:, band])
+                text, standing = _value_in_words(bands[band], values[row, band], ground_by_band[band])
                 if aspects is not None:
                     here, elsewhere = (own[..., owners == band, CENTRE, :] for own in (samples[row], ordinary))
                     text += _aspect_in_words(bands[band], aspects[row], standing, here, elsewhere)
