@@ -46,20 +46,24 @@ def occupied(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def line_spacing(points: np.ndarray) -> float | None:
     """The usual distance between lines, from the triangles that span them. None for a single line."""
-    if len(points) < 3 or not (extent := np.ptp(points, axis=0).max()):
+    if len(points) < 3 or not (extent := max(np.ptp(axis) for axis in points.T)):
         return None
     points = points[thinned(points, extent / 10_000)]
-    tree, spacings = KDTree(points, balanced_tree=False), []
-    for anchor in np.linspace(0, len(points) - 1, PATCHES if len(points) > PATCH_POINTS else 1).astype(int):
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+
+    def spacing_around(anchor: int) -> float | None:
         patch = points[tree.query(points[anchor], min(PATCH_POINTS, len(points)))[1]] - points[anchor]
         try:
             corners = patch[Delaunay(patch).simplices]
         except QhullError:
-            continue
+            return None
         sides = corners - np.roll(corners, 1, axis=1)
         areas = np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0])
         middle_sides = np.sort(np.linalg.norm(sides, axis=2), axis=1)[:, 1]
-        spacings.append(np.quantile(middle_sides, 0.5, weights=np.sqrt(areas), method="inverted_cdf"))
+        return np.quantile(middle_sides, 0.5, weights=np.sqrt(areas), method="inverted_cdf")
+
+    anchors = np.linspace(0, len(points) - 1, PATCHES if len(points) > PATCH_POINTS else 1).astype(int)
+    spacings = [spacing for spacing in threaded(spacing_around, anchors) if spacing is not None]
     if not spacings or np.linalg.eigvalsh(np.cov(points.T))[0] < (0.2 * np.median(spacings)) ** 2:
         return None
     return float(np.median(spacings))

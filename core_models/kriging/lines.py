@@ -1,6 +1,6 @@
 """Kriging for readings that are dense along lines and sparse across them."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import ndimage
@@ -193,7 +193,7 @@ class BlockKriging:
         # Weighing by slope rather than its square keeps one strong anomaly from turning its surroundings.
         slope = np.maximum(np.hypot(east, north), 1e-20)
         terms = (east * east - north * north) / slope, 2 * east * north / slope, slope
-        self.tensor = [ndimage.gaussian_filter(term, STRIKE_SMOOTHING * STRIKE_CELLS) for term in terms]
+        self.tensor = list(threaded(partial(ndimage.gaussian_filter, sigma=STRIKE_SMOOTHING * STRIKE_CELLS), terms))
 
     def _stretches(self, targets: np.ndarray) -> np.ndarray:
         cosine, sine, total = (
