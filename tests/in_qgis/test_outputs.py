@@ -54,6 +54,8 @@ def test_the_files_behind_raster_layers_are_safe(context, tmp_path):
     gdal.BuildVRT(outer := str(tmp_path / "outer.vrt"), inner).FlushCache()
     layer = context.project().addMapLayer(QgsRasterLayer(grid, "a"))
     doubled = run(context, "native:virtualrastercalc", LAYERS=[layer], EXPRESSION='"a@1" * 2')["OUTPUT"]
+    # Unless the project owns it, a refusal's traceback keeps the layer until QGIS has exited, and Python crashes.
+    context.project().addMapLayer(doubled)
     for source in (outer, f"GTIFF_DIR:1:{grid}", f"gdal://{grid}", layer.id(), layer.name(), doubled):
         assert_refused(context, "stack", grid, LAYERS=[other, source])
         assert_refused(context, "upwardcontinuation", grid, INPUT=source)
